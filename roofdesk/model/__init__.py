@@ -1,0 +1,1 @@
+"""Immutable records, pure edits and the roofline arithmetic. Nothing here knows of Qt or of files."""

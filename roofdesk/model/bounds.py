@@ -1,0 +1,162 @@
+"""The roofline itself: the least time that a machine needs for given work and traffic.
+
+Each op class needs ops/peak seconds and each level bytes/bandwidth. Precisions that share an engine add their times.
+The largest time is the bound, and names the limit. Every function works on whole columns.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roofdesk.model import hardware
+from roofdesk.model.launches import Column, Mask
+from roofdesk.model.machines import Ceiling, Machine
+
+
+def ratio(numerator: Column, denominator: Column) -> Column:
+    """NaN wherever the denominator is unknown or zero."""
+    quotient = np.full(len(denominator), np.nan)
+    np.divide(numerator, denominator, out=quotient, where=denominator > 0)
+    return quotient
+
+
+def known_sum(columns: Iterable[Column], length: int) -> Column:
+    """The sum of the known values in each row; NaN where none is known."""
+    total = np.full(length, np.nan)
+    for column in columns:
+        # Amounts are never negative, so fmax picks the sum where there is one, and else the known term.
+        total = np.fmax(total + column, np.fmax(total, column))
+    return total
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """Rows of work, traffic and time, judged against one machine. Columns are computed when first used."""
+
+    amounts: Mapping[str, Column]
+    seconds: Column
+    machine: Machine | None
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    @cached_property
+    def op_classes(self) -> list[str]:
+        return [resource for resource in hardware.OP_CLASSES if resource in self.amounts]
+
+    @cached_property
+    def levels(self) -> list[str]:
+        return [level for level in hardware.LEVELS if level in self.amounts]
+
+    @cached_property
+    def flops(self) -> Column:
+        return known_sum((self.amounts[op] for op in self.op_classes if not hardware.is_integer(op)), len(self))
+
+    @cached_property
+    def integer_ops(self) -> Column:
+        return known_sum((self.amounts[op] for op in self.op_classes if hardware.is_integer(op)), len(self))
+
+    @cached_property
+    def is_integer(self) -> Mask:
+        """Rows placed by their integer work: those with no FLOPs, or mostly integer matrix work.
+
+        Vector integer ops do not outvote FLOPs, since they are mostly address arithmetic.
+        """
+        matrix = (self.amounts[op] for op in self.op_classes if hardware.is_integer(op) and hardware.is_tensor(op))
+        return ((self.integer_ops > 0) & ~(self.flops > 0)) | (known_sum(matrix, len(self)) > self.flops)
+
+    @cached_property
+    def work(self) -> Column:
+        """What a row is placed by: its FLOPs or its integer ops, never their sum."""
+        return np.where(self.is_integer, self.integer_ops, self.flops) if self.is_integer.any() else self.flops
+
+    @cached_property
+    def rate(self) -> Column:
+        return ratio(self.work, self.seconds)
+
+    @cached_property
+    def intensity(self) -> dict[str, Column]:
+        return {level: ratio(self.work, self.amounts[level]) for level in self.levels}
+
+    @cached_property
+    def main_op_class(self) -> NDArray[np.object_]:
+        """The op class with most of each row's `work`; empty where there is none."""
+        shares = {
+            op: np.where(self.is_integer == hardware.is_integer(op), self.amounts[op], 0) for op in self.op_classes
+        }
+        return _name_of_largest(shares, len(self))
+
+    @cached_property
+    def ceilings(self) -> dict[str, Ceiling]:
+        """The ceiling that each resource is judged against, where the machine has one."""
+        if self.machine is None:
+            return {}
+        return {r: ceiling for r in (*self.op_classes, *self.levels) if (ceiling := self.machine.ceiling_for(r))}
+
+    @cached_property
+    def resource_seconds(self) -> dict[str, Column]:
+        """The time that each resource alone needs at its ceiling."""
+        return {resource: self.amounts[resource] / ceiling.rate for resource, ceiling in self.ceilings.items()}
+
+    @cached_property
+    def _units(self) -> list[list[str]]:
+        """The resources, grouped by the hardware that they take turns on."""
+        units: dict[str, list[str]] = {}
+        for resource, ceiling in self.ceilings.items():
+            assert self.machine
+            on_its_own = ceiling.is_memory or ceiling.resource in self.machine.separate_units
+            engine = "tensor" if hardware.is_tensor(ceiling.resource) else "vector"
+            units.setdefault(ceiling.resource if on_its_own else engine, []).append(resource)
+        return list(units.values())
+
+    def _unit_seconds(self, unit: list[str]) -> Column:
+        return known_sum((self.resource_seconds[resource] for resource in unit), len(self))
+
+    def _longest(self, units: Iterable[list[str]]) -> Column:
+        longest = np.full(len(self), np.nan)
+        for unit in units:
+            longest = np.fmax(longest, self._unit_seconds(unit))
+        return np.where(longest > 0, longest, np.nan)
+
+    @cached_property
+    def bound_seconds(self) -> Column:
+        return self._longest(self._units)
+
+    @cached_property
+    def compute_roof(self) -> Column:
+        """Each row's own flat roof, given its mix of precisions."""
+        return ratio(self.work, self._longest(unit for unit in self._units if not hardware.is_level(unit[0])))
+
+    @cached_property
+    def attainable(self) -> Column:
+        return ratio(self.work, self.bound_seconds)
+
+    @cached_property
+    def fraction_of_roof(self) -> Column:
+        """The bound's time over the measured time. It is never clamped."""
+        return ratio(self.bound_seconds, self.seconds)
+
+    @cached_property
+    def limit(self) -> NDArray[np.object_]:
+        """The resource that sets each row's bound; empty where there is no bound."""
+        limit = np.full(len(self), "", object)
+        # In reverse, so that the flat roof wins at the ridge itself.
+        for unit in reversed(self._units):
+            binds = self._unit_seconds(unit) == self.bound_seconds
+            limit[binds] = _name_of_largest({r: self.resource_seconds[r][binds] for r in unit}, int(binds.sum()))
+        if stand_in := self.ceilings.get(hardware.UNSPECIFIED):
+            limit[limit == hardware.UNSPECIFIED] = stand_in.resource
+        return limit
+
+    @cached_property
+    def unbounded(self) -> dict[str, Mask]:
+        """By resource: the rows that use it although the machine has no ceiling for it."""
+        return {resource: column > 0 for resource, column in self.amounts.items() if resource not in self.ceilings}
+
+
+def _name_of_largest(columns: Mapping[str, Column], length: int) -> NDArray[np.object_]:
+    stacked = np.nan_to_num(np.stack([np.zeros(length), *columns.values()]))
+    return np.asarray(np.array(["", *columns], object)[stacked.argmax(axis=0)])

@@ -1,0 +1,254 @@
+"""Named pure edits: each takes a project and returns a new one that shares whatever it did not change."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace as replace_columns
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import hardware
+from roofdesk.model.bounds import known_sum
+from roofdesk.model.figures import Annotation, Figure, View
+from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
+from roofdesk.model.points import point_of
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.record import new_id
+from roofdesk.model.runs import Entry, Kernel, Run, new_kernel
+from roofdesk.model.scenarios import Projection, Workload
+from roofdesk.model.threads import NamedView, Thread
+
+Member = Machine | Kernel | Run | Figure | Annotation | Projection | Workload | Thread | NamedView
+Value = TypeVar("Value")
+
+_COLLECTIONS: dict[type, str] = {
+    Machine: "machines", Kernel: "kernels", Run: "runs", Figure: "figures", Annotation: "annotations",
+    Projection: "projections", Workload: "workloads", Thread: "threads", NamedView: "views",
+}  # fmt: skip
+
+
+def put(project: Project, *records: Member) -> Project:
+    """Add each record, or replace the one that has its id."""
+    changed: dict[str, dict[str, Member]] = {}
+    for record in records:
+        collection = _COLLECTIONS[type(record)]
+        if collection not in changed:
+            changed[collection] = dict(getattr(project, collection))
+        changed[collection][record.id] = record
+    return replace(project, **changed)
+
+
+def change(project: Project, kind: type[Member], record_id: str, **fields: Any) -> Project:
+    """Set fields of one record: `change(project, Run, run_id, name="fused")`."""
+    record = getattr(project, _COLLECTIONS[kind])[record_id]
+    if all(getattr(record, name) == value for name, value in fields.items()):
+        return project
+    return put(project, replace(record, **fields))
+
+
+def remove(project: Project, kind: type[Member], *record_ids: str) -> Project:
+    """Drop records and nothing else. `delete` also drops what depends on them."""
+    collection = _COLLECTIONS[kind]
+    return replace(project, **{collection: _without(getattr(project, collection), set(record_ids))})
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    names = set(taken)
+    candidates = (name if number == 1 else f"{name} ({number})" for number in range(1, len(names) + 2))
+    return next(candidate for candidate in candidates if candidate not in names)
+
+
+def put_ceiling(project: Project, machine_id: str, ceiling: Ceiling) -> Project:
+    return change(project, Machine, machine_id, ceilings={**project.machines[machine_id].ceilings, ceiling.id: ceiling})
+
+
+def change_ceiling(project: Project, ceiling_id: str, **fields: Any) -> Project:
+    found = project.find_ceiling(ceiling_id)
+    return put_ceiling(project, found[0].id, replace(found[1], **fields)) if found else project
+
+
+def pick_reference(project: Project, machine_id: str, ceiling: Ceiling) -> Project:
+    references = {**project.machines[machine_id].references, ceiling.resource: ceiling.id}
+    return change(project, Machine, machine_id, references=references)
+
+
+def set_ceiling(project: Project, machine_id: str, ceiling: Ceiling) -> Project:
+    """Put `ceiling` in the place of the one of the same resource and variant. A plain one becomes the reference."""
+    machine = project.machines[machine_id]
+    same = [c for c in machine.ceilings.values() if (c.resource, c.variant) == (ceiling.resource, ceiling.variant)]
+    if same:
+        old = next((c for c in same if c == machine.reference(c.resource)), same[0])
+        ceiling = replace(ceiling, id=old.id, label=ceiling.label or old.label)
+    project = put_ceiling(project, machine_id, ceiling)
+    if ceiling.variant or project.machines[machine_id].reference(ceiling.resource) == ceiling:
+        return project
+    return pick_reference(project, machine_id, ceiling)
+
+
+def fresh_copy(machine: Machine) -> Machine:
+    """The same machine under new ids, to be added to a project."""
+    copies = {old_id: replace(ceiling, id=new_id()) for old_id, ceiling in machine.ceilings.items()}
+    references = {resource: copies[old_id].id for resource, old_id in machine.references.items() if old_id in copies}
+    return replace(machine, id=new_id(), ceilings=ceilings_by_id(copies.values()), references=references)
+
+
+def add_machine(project: Project, machine: Machine) -> Project:
+    """Add `machine`. The project's first machine takes on the runs that were waiting for one."""
+    waiting = [] if project.machines else [replace(run, machine_id=machine.id) for run in project.runs.values()]
+    name = unused_name(machine.name, (other.name for other in project.machines.values()))
+    return put(project, replace(machine, name=name), *waiting)
+
+
+def put_entry(project: Project, run_id: str, kernel: Kernel, entry: Entry) -> Project:
+    """Give `kernel` these numbers in the run. A kernel that the project knows keeps its name and tags."""
+    if kernel.id not in project.kernels:
+        project = put(project, kernel)
+    return change(project, Run, run_id, entries={**project.runs[run_id].entries, kernel.id: entry})
+
+
+def drop_entry(project: Project, run_id: str, kernel_id: str) -> Project:
+    """Take back what was typed over a kernel's launches."""
+    return change(project, Run, run_id, entries=_without(project.runs[run_id].entries, {kernel_id}))
+
+
+def add_kernel(project: Project, run_id: str, name: str, entry: Entry) -> Project:
+    """Add a typed kernel. A name that the run already has gets a number, so that nothing is overwritten."""
+    taken = (project.kernels[kernel_id].name for kernel_id in project.runs[run_id].kernel_ids)
+    return put_entry(project, run_id, new_kernel(unused_name(name, taken)), entry)
+
+
+def assume_precision(run: Run, op_class: str) -> Run:
+    """The run with its work of unspecified precision filed under `op_class`."""
+    blank = hardware.UNSPECIFIED
+
+    def refiled(values: dict[str, float]) -> dict[str, float]:
+        if blank not in values:
+            return values
+        return {**_without(values, {blank}), op_class: values[blank] + values.get(op_class, 0.0)}
+
+    if op_class == blank:
+        return run
+    launches, formulas = run.launches, run.provenance.formulas
+    if blank in launches.amounts:
+        merged = known_sum((launches.amounts[r] for r in (blank, op_class) if r in launches.amounts), len(launches))
+        launches = replace_columns(launches, amounts={**_without(launches.amounts, {blank}), op_class: merged})
+    if blank in formulas:
+        formulas = {op_class: formulas[blank], **_without(formulas, {blank})}
+    entries = {
+        kernel_id: replace(
+            entry,
+            amounts=refiled(entry.amounts),
+            rates=refiled(entry.rates),
+            op_class=op_class if entry.kind == "analytic" and entry.op_class == blank else entry.op_class,
+        )
+        for kernel_id, entry in run.entries.items()
+    }
+    return replace(run, launches=launches, entries=entries, provenance=replace(run.provenance, formulas=formulas))
+
+
+def show(project: Project, figure_id: str, shown: Mapping[str, bool]) -> Project:
+    return change(project, Figure, figure_id, shown={**project.figures[figure_id].shown, **shown})
+
+
+def set_view(project: Project, figure_id: str, view: View | None) -> Project:
+    """Set the ranges of a figure, and so of all that share them."""
+    return change(project, Figure, project.view_owner(figure_id).id, view=view)
+
+
+def duplicate(project: Project, refs: Iterable[Ref]) -> Project:
+    for ref in refs:
+        if ref.kind == "machine":
+            project = add_machine(project, fresh_copy(project.machines[ref.id]))
+        elif ref.kind == "ceiling" and (found := project.find_ceiling(ref.id)):
+            machine, ceiling = found
+            variant = f"{ceiling.variant} copy".strip()
+            project = put_ceiling(project, machine.id, replace(ceiling, id=new_id(), variant=variant))
+        elif ref.kind == "run":
+            name = unused_name(project.runs[ref.id].name, (run.name for run in project.runs.values()))
+            project = put(project, replace(project.runs[ref.id], id=new_id(), name=name))
+        elif ref.kind == "point":
+            project = add_kernel(project, ref.run_id, project.kernels[ref.id].name, entry_of(project, ref))
+        elif ref.kind == "annotation":
+            project = put(project, replace(project.annotations[ref.id], id=new_id(), offset=None))
+        elif ref.kind == "figure":
+            project = _duplicate_figure(project, project.figures[ref.id])
+    return project
+
+
+def entry_of(project: Project, ref: Ref) -> Entry:
+    """A point's numbers as one entry: the one that was typed, or the totals of its launches."""
+    point = point_of(project, ref.run_id, ref.id)
+    if point.kind != "counted":
+        return project.runs[ref.run_id].entries[ref.id]
+    return Entry("counted", point.amounts, point.seconds or None)
+
+
+def _duplicate_figure(project: Project, figure: Figure) -> Project:
+    copy = replace(figure, id=new_id(), name=unused_name(figure.name, (f.name for f in project.figures.values())))
+    placed: list[Annotation | Projection] = [*project.annotations.values(), *project.projections.values()]
+    return put(project, copy, *(replace(p, id=new_id(), figure_id=copy.id) for p in placed if p.figure_id == figure.id))
+
+
+def delete(project: Project, refs: Collection[Ref]) -> Project:
+    """Delete things along with the annotations and projections on them. Threads stay, detached."""
+    ids = {ref.id for ref in refs if ref.kind != "point"}
+    if not project.figures.keys() - ids:
+        raise RoofdeskError("A session needs at least one figure.")
+    machines = {
+        machine_id: replace(machine, ceilings=_without(machine.ceilings, ids))
+        if ids & machine.ceilings.keys()
+        else machine
+        for machine_id, machine in _without(project.machines, ids).items()
+    }
+    runs = _without(project.runs, ids)
+    for run_id, run in runs.items():
+        if gone := {ref.id for ref in refs if ref.run_id == run_id}:
+            run = replace(run, launches=run.launches.without_kernels(gone), entries=_without(run.entries, gone))
+        runs[run_id] = replace(run, machine_id="") if run.machine_id in ids else run
+    figures = {
+        figure_id: replace(figure, view_from="", view=project.view_of(figure_id)) if figure.view_from in ids else figure
+        for figure_id, figure in _without(project.figures, ids).items()
+    }
+    return prune(
+        replace(
+            project,
+            machines=machines,
+            runs=runs,
+            figures=figures,
+            annotations=_without(project.annotations, ids),
+            projections=_without(project.projections, ids),
+        )
+    )
+
+
+def prune(project: Project) -> Project:
+    """Drop kernels that no run measures, and whatever was placed on something that is gone."""
+    measured = {run_id: set(run.kernel_ids) for run_id, run in project.runs.items()}
+    used = set[str]().union(*measured.values())
+
+    def holds(annotation: Annotation) -> bool:
+        return annotation.figure_id in project.figures and all(
+            (anchor.kind != "point" or anchor.id in measured.get(anchor.run_id, ()))
+            and (anchor.kind != "ceiling" or project.find_ceiling(anchor.id))
+            for anchor in filter(None, (annotation.anchor, annotation.end))
+        )
+
+    def applies(projection: Projection) -> bool:
+        return (
+            projection.figure_id in project.figures
+            and projection.kernel_id in measured.get(projection.run_id, ())
+            and projection.machine_id in ("", *project.machines)
+        )
+
+    unused = project.kernels.keys() - used
+    return replace(
+        project,
+        kernels=_without(project.kernels, unused) if unused else project.kernels,
+        annotations={key: annotation for key, annotation in project.annotations.items() if holds(annotation)},
+        projections={key: projection for key, projection in project.projections.items() if applies(projection)},
+        views={key: view for key, view in project.views.items() if view.figure_id in project.figures},
+    )
+
+
+def _without(mapping: Mapping[str, Value], keys: Collection[str]) -> dict[str, Value]:
+    return {key: value for key, value in mapping.items() if key not in keys}

@@ -1,0 +1,101 @@
+"""Figures and what is placed on them. Sizes and offsets are in points (1/72 inch), with y downwards."""
+
+from typing import Literal
+
+from msgspec import field
+
+from roofdesk.model.record import Record, new_id
+
+Offset = tuple[float, float]
+Encoding = Literal["auto", "none", "level", "run", "machine", "precision", "kernel", "tag", "time"]
+AnnotationKind = Literal["note", "arrow", "region", "hguide", "vguide", "ridge", "zones", "band"]
+
+
+class View(Record, frozen=True):
+    """Axis ranges, in FLOP/byte and FLOP/s."""
+
+    x_min: float
+    x_max: float
+    y_min: float
+    y_max: float
+
+    def __post_init__(self) -> None:
+        if not (0 < self.x_min < self.x_max < 1e100 and 0 < self.y_min < self.y_max < 1e100):
+            raise ValueError("an axis range must be positive and rise")
+
+
+class Anchor(Record, frozen=True):
+    """What an annotation or a thread is attached to. Ids make it follow edits and re-imports."""
+
+    kind: Literal["point", "ceiling", "data", "page", "annotation", "figure"]
+    id: str = ""
+    """Of the kernel, ceiling, annotation or figure."""
+    run_id: str = ""
+    level: str = ""
+    """Which of a kernel's points; empty for its outermost."""
+    x: float = 0.0
+    """data: FLOP/byte. ceiling: the intensity along it. page: the share of the page's width."""
+    y: float = 0.0
+    """data: FLOP/s. page: the share of the page's height."""
+
+
+class Style(Record, frozen=True):
+    """Overrides of the theme. Empty values keep the automatic choice."""
+
+    colour: str = ""
+    marker: str = ""
+    size_pt: float | None = None
+
+
+class Annotation(Record, frozen=True):
+    kind: AnnotationKind
+    figure_id: str
+    anchor: Anchor
+    end: Anchor | None = None
+    """An arrow's head, or a region's opposite corner."""
+    text: str = ""
+    offset: Offset | None = None
+    """Where the text was dragged, from its anchor; None places it automatically."""
+    shares: tuple[float, float] = (0.6, 0.8)
+    """A band's edges, as shares of the roof."""
+    style: Style = Style()
+    id: str = field(default_factory=new_id)
+
+
+class Figure(Record, frozen=True):
+    """What is shown, and how. Whatever is not set here is chosen from the data."""
+
+    name: str = "Figure 1"
+    shown: dict[str, bool] = {}
+    """The user's check boxes, by resource or by the id of a machine, ceiling, run or kernel."""
+    view: View | None = None
+    """None fits the data."""
+    view_locked: bool = False
+    view_from: str = ""
+    """The id of the figure whose ranges it shares."""
+    width_pt: float = 504.0
+    height_pt: float = 324.0
+    theme: str = "paper"
+    tick_base: Literal[2, 10] = 10
+    panels: Literal["single", "machine", "precision"] = "single"
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    font_family: str = ""
+    font_pt: float | None = None
+    colour_by: Encoding = "auto"
+    shape_by: Encoding = "auto"
+    size_by: Encoding = "none"
+    encoded_tag: str = ""
+    """The tag or qualifier that the "tag" encoding reads."""
+    trajectory: Literal["auto", "none", "runs", "parameter"] = "auto"
+    trajectory_tag: str = ""
+    each_launch: bool = False
+    top_n: int | None = None
+    kernel_filter: str = ""
+    labels: Literal["auto", "names", "numbers", "none"] = "auto"
+    legend: Literal["auto", "outside", "none"] = "auto"
+    styles: dict[str, Style] = {}
+    """Keyed like `shown`."""
+    pinned_labels: dict[str, Offset] = {}
+    id: str = field(default_factory=new_id)

@@ -1,0 +1,59 @@
+"""Undo and redo as a list of snapshots, which share their arrays."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from roofdesk.model.project import Project
+
+MAX_STEPS = 500
+
+
+class Step(NamedTuple):
+    label: str
+    project: Project
+
+
+class History:
+    def __init__(self, project: Project) -> None:
+        self.present = project
+        self._past: list[Step] = []
+        self._future: list[Step] = []
+        self._gesture: object = None
+
+    @property
+    def undo_label(self) -> str | None:
+        return self._past[-1].label if self._past else None
+
+    @property
+    def redo_label(self) -> str | None:
+        return self._future[-1].label if self._future else None
+
+    def record(self, label: str, project: Project, gesture: object = None) -> None:
+        """Make `project` the present. Successive edits with the same `gesture`, such as one drag, are one step."""
+        if gesture is None or gesture != self._gesture:
+            self._past = [*self._past[1 - MAX_STEPS :], Step(label, self.present)]
+        self.present, self._gesture, self._future = project, gesture, []
+
+    def undo(self) -> None:
+        self._move(self._past, self._future)
+
+    def redo(self) -> None:
+        self._move(self._future, self._past)
+
+    def _move(self, source: list[Step], target: list[Step]) -> None:
+        if source:
+            label, project = source.pop()
+            target.append(Step(label, self.present))
+            self.present, self._gesture = with_views_of(self.present, project), None
+
+
+def with_views_of(seen: Project, project: Project) -> Project:
+    """`project`, panned and zoomed as `seen` is. Panning is no edit, but a locked range is part of the figure."""
+    figures = {
+        figure_id: replace(figure, view=seen.figures[figure_id].view)
+        if figure_id in seen.figures and not figure.view_locked
+        else figure
+        for figure_id, figure in project.figures.items()
+    }
+    return project if figures == project.figures else replace(project, figures=figures)

@@ -1,0 +1,135 @@
+"""A profiler's launches as numpy columns, and their totals per kernel."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roofdesk.model import hardware
+
+Column = NDArray[np.float64]
+"""NaN is unknown; zero was counted and found to be zero."""
+Codes = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+
+MAX_LAUNCHES = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Launches:
+    """One row per launch, or per group of `calls` launches. The arrays are shared between snapshots: never write."""
+
+    kernel_ids: tuple[str, ...] = ()
+    kernel: Codes = field(default_factory=lambda: np.zeros(0, np.int32))
+    """Each row's index into `kernel_ids`."""
+    calls: Column = field(default_factory=lambda: np.zeros(0))
+    seconds: Column = field(default_factory=lambda: np.zeros(0))
+    amounts: Mapping[str, Column] = field(default_factory=dict)
+    """By resource: ops of each op class, bytes at each level."""
+
+    def __post_init__(self) -> None:
+        for resource in self.amounts:
+            hardware.require_resource(resource)
+        if any(column.shape != self.kernel.shape for column in (self.calls, self.seconds, *self.amounts.values())):
+            raise ValueError("the launch columns differ in length")
+
+    def __len__(self) -> int:
+        return len(self.kernel)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Launches) and len(self) == len(other) and self.digest == other.digest
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for equal contents."""
+        resources = sorted(self.amounts)
+        digest = hashlib.sha256(repr((self.kernel_ids, resources)).encode())
+        for column in (self.kernel, self.calls, self.seconds, *(self.amounts[resource] for resource in resources)):
+            digest.update(np.ascontiguousarray(column).data)
+        return digest.hexdigest()
+
+    @cached_property
+    def occurrence(self) -> NDArray[np.int64]:
+        """Each row's position among the rows of its kernel, from 0."""
+        order = np.argsort(self.kernel, kind="stable")
+        counts = np.bincount(self.kernel, minlength=len(self.kernel_ids))
+        occurrence = np.empty(len(self), np.int64)
+        occurrence[order] = np.arange(len(self)) - np.repeat(np.cumsum(counts) - counts, counts)
+        return occurrence
+
+    def take(self, rows: Mask) -> "Launches":
+        """The chosen rows, without the kernels that have none left."""
+        kernel = self.kernel[rows]
+        present = np.bincount(kernel, minlength=len(self.kernel_ids)) > 0
+        return Launches(
+            tuple(kernel_id for kernel_id, kept in zip(self.kernel_ids, present, strict=True) if kept),
+            (np.cumsum(present) - 1).astype(np.int32)[kernel],
+            self.calls[rows],
+            self.seconds[rows],
+            {resource: column[rows] for resource, column in self.amounts.items()},
+        )
+
+    def without_kernels(self, kernel_ids: set[str]) -> "Launches":
+        dropped = np.array([kernel_id in kernel_ids for kernel_id in self.kernel_ids], bool)
+        return self.take(~dropped[self.kernel]) if dropped.any() else self
+
+    def without_warmup(self, count: int) -> "Launches":
+        """All but each kernel's first `count` rows. A kernel keeps its last row, so that none vanishes."""
+        if not count:
+            return self
+        last = np.bincount(self.kernel, minlength=len(self.kernel_ids)) - 1
+        return self.take(self.occurrence >= np.minimum(count, last)[self.kernel])
+
+    @cached_property
+    def totals(self) -> "Launches":
+        """One row per kernel, adding only its most complete launches, so that every ratio covers the same ones."""
+        rows = self._most_complete_rows()
+        kernel = self.kernel[rows].astype(np.intp)
+
+        def total(column: Column) -> Column:
+            return np.bincount(kernel, column[rows], len(self.kernel_ids)).astype(np.float64, copy=False)
+
+        return replace(
+            self,
+            kernel=np.arange(len(self.kernel_ids), dtype=np.int32),
+            calls=total(self.calls),
+            seconds=total(self.seconds),
+            amounts={resource: total(column) for resource, column in self.amounts.items()},
+        )
+
+    def _most_complete_rows(self) -> Mask | slice:
+        known = {name: ~np.isnan(column) for name, column in {"seconds": self.seconds, **self.amounts}.items()}
+        patchy = {name: mask for name, mask in known.items() if mask.any() and not mask.all()}
+        if not patchy:
+            return slice(None)
+        # Time, some work and some bytes make a point, so each outweighs any number of further columns.
+        score = sum((mask.astype(np.int16) for mask in patchy.values()), np.zeros(len(self), np.int16))
+        for group in (("seconds",), hardware.OP_CLASSES, hardware.LEVELS):
+            score += np.int16(100) * np.logical_or.reduce([known[name] for name in group if name in known])
+        best = np.zeros(len(self.kernel_ids), np.int16)
+        np.maximum.at(best, self.kernel, score)
+        return np.asarray(score == best[self.kernel])
+
+
+def launches_from_rows(kernel_ids: Sequence[str], rows: Sequence[Mapping[str, float | None]]) -> Launches:
+    """Columns from one mapping per launch, keyed by resource, "seconds" and "calls"."""
+    codes = {kernel_id: code for code, kernel_id in enumerate(dict.fromkeys(kernel_ids))}
+    resources = {key for row in rows for key, value in row.items() if value is not None} - {"seconds", "calls"}
+    return Launches(
+        tuple(codes),
+        np.array([codes[kernel_id] for kernel_id in kernel_ids], np.int32),
+        np.array([row.get("calls") or 1 for row in rows], np.float64),
+        np.array([row.get("seconds") for row in rows], np.float64),
+        {
+            resource: np.array([row.get(resource) for row in rows], np.float64)
+            for resource in sorted(resources, key=hardware.resource_order)
+        },
+    )

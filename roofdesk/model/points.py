@@ -1,0 +1,231 @@
+"""Where each kernel of a run stands. All of it is derived, never stored."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from roofdesk.model import hardware
+from roofdesk.model.bounds import Bounds
+from roofdesk.model.launches import Column, Launches, Mask
+from roofdesk.model.machines import Ceiling, Machine
+from roofdesk.model.project import Project
+from roofdesk.model.record import cached_by_identity
+from roofdesk.model.runs import Entry, EntryKind, Run
+
+ABOVE_ROOF = 1.005
+"""Shares of the roof beyond this are flagged. Files keep three digits or so, which explains anything closer."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """One kernel in one run. None and absent keys are unknown."""
+
+    run_id: str
+    kernel_id: str
+    kind: EntryKind
+    launches: int | None
+    seconds: float | None
+    amounts: dict[str, float]
+    """By resource: ops or bytes. Empty unless counted."""
+    rates: dict[str, float]
+    """By resource: op/s or byte/s."""
+    op_class: str
+    """Where most of its work is; empty if it has none."""
+    rate: float | None
+    """FLOP/s, or OP/s if `is_integer`."""
+    intensity: dict[str, float]
+    attainable: float | None
+    compute_roof: float | None
+    limit: str | None
+    fraction_of_roof: float | None
+    ceilings: dict[str, Ceiling]
+    """What each resource that it uses is judged against."""
+    missing_ceilings: tuple[str, ...]
+    """Resources that it uses and the machine has no ceiling for: the bound is partial."""
+    why_not_drawn: str
+    """Empty if it can sit on log axes."""
+
+    @property
+    def is_integer(self) -> bool:
+        return hardware.is_integer(self.op_class)
+
+    @property
+    def is_above_roof(self) -> bool:
+        return (self.fraction_of_roof or 0) > ABOVE_ROOF
+
+    @property
+    def utilisation(self) -> dict[str, float]:
+        """By resource: the share of its ceiling that the kernel uses."""
+        return {r: self.rates[r] / ceiling.rate for r, ceiling in self.ceilings.items() if r in self.rates}
+
+    @property
+    def seconds_to_gain(self) -> float | None:
+        if self.seconds is None or self.fraction_of_roof is None:
+            return None
+        return self.seconds * max(0.0, 1 - self.fraction_of_roof)
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """A run's kernels as columns, a row each.
+
+    So that one formula judges all three kinds of entry, `bounds` holds one second's worth of a rated entry and one
+    operation's worth of an analytic one. `seconds` here holds real times only.
+    """
+
+    run_id: str
+    kernel_ids: tuple[str, ...]
+    calls: Column
+    is_rated: Mask
+    is_analytic: Mask
+    bounds: Bounds
+
+    def __len__(self) -> int:
+        return len(self.kernel_ids)
+
+    @cached_property
+    def row_of(self) -> dict[str, int]:
+        return {kernel_id: row for row, kernel_id in enumerate(self.kernel_ids)}
+
+    @cached_property
+    def seconds(self) -> Column:
+        return np.where(self.is_rated, np.nan, self.bounds.seconds)
+
+    @cached_property
+    def time_share(self) -> Column:
+        return self.seconds / (float(np.nansum(self.seconds)) or math.nan)
+
+    @cached_property
+    def seconds_to_gain(self) -> Column:
+        return np.maximum(0.0, self.seconds - self.bounds.bound_seconds)
+
+    @cached_property
+    def height(self) -> Column:
+        """Where each row is drawn: at its rate, or on the roof if it is analytic."""
+        return np.where(self.is_analytic, self.bounds.attainable, self.bounds.rate)
+
+    @cached_property
+    def outer_intensity(self) -> Column:
+        """Each row's intensity at DRAM or, failing that, at the outermost level that has one."""
+        outer = np.full(len(self), np.nan)
+        for level in sorted(self.bounds.levels, key=lambda level: level != "Link"):
+            outer = np.where(self.bounds.intensity[level] > 0, self.bounds.intensity[level], outer)
+        return outer
+
+    @cached_property
+    def drawable(self) -> Mask:
+        return (self.height > 0) & (self.outer_intensity > 0)
+
+    def why_not_drawn(self, row: int) -> str:
+        if self.drawable[row]:
+            return ""
+        if self.is_analytic[row]:
+            return "no roof to sit on"
+        if self.bounds.work[row] == 0:
+            return "no FLOPs"
+        traffic = [self.bounds.amounts[level][row] for level in self.bounds.levels]
+        present = {
+            "FLOP count": self.bounds.work[row] > 0,
+            "duration": self.bounds.seconds[row] > 0,
+            "byte count": any(moved >= 0 for moved in traffic),
+        }
+        missing = [what for what, there in present.items() if not there]
+        return "no " + ", no ".join(missing) if missing else "no memory traffic"
+
+    def point(self, kernel_id: str) -> Point:
+        row, bounds = self.row_of[kernel_id], self.bounds
+        kind: EntryKind = "rated" if self.is_rated[row] else "analytic" if self.is_analytic[row] else "counted"
+        amounts = _known_at(row, {r: bounds.amounts[r] for r in (*bounds.op_classes, *bounds.levels)})
+        seconds, calls = _known(bounds.seconds[row]), _known(self.calls[row])
+        return Point(
+            run_id=self.run_id,
+            kernel_id=kernel_id,
+            kind=kind,
+            launches=None if calls is None else int(calls),
+            seconds=seconds if kind == "counted" else None,
+            amounts=amounts if kind == "counted" else {},
+            rates={resource: amount / seconds for resource, amount in amounts.items()} if seconds else {},
+            op_class=bounds.main_op_class[row],
+            rate=_known(bounds.rate[row]),
+            intensity=_known_at(row, bounds.intensity),
+            attainable=_known(bounds.attainable[row]),
+            compute_roof=_known(bounds.compute_roof[row]),
+            limit=bounds.limit[row] or None,
+            fraction_of_roof=_known(bounds.fraction_of_roof[row]),
+            ceilings={resource: ceiling for resource, ceiling in bounds.ceilings.items() if amounts.get(resource)},
+            missing_ceilings=tuple(resource for resource, rows in bounds.unbounded.items() if rows[row]),
+            why_not_drawn=self.why_not_drawn(row),
+        )
+
+
+def points_of(project: Project, run_id: str) -> Points:
+    """The run's kernels against the run's own machine. Cached: the same object comes back until either changes."""
+    run = project.runs[run_id]
+    return place(run, project.machine_of(run))
+
+
+def point_of(project: Project, run_id: str, kernel_id: str) -> Point:
+    return points_of(project, run_id).point(kernel_id)
+
+
+def place_entry(entry: Entry, machine: Machine | None) -> Point:
+    """Where an entry would stand, without adding it to a project."""
+    return _place(Run("", entries={"": entry}), machine).point("")
+
+
+def kept_launches(run: Run) -> Launches:
+    """The run's launches after warm-up."""
+    return _without_warmup(run.launches, run.warmup) if run.warmup else run.launches
+
+
+_without_warmup = cached_by_identity(8)(Launches.without_warmup)
+
+
+def _place(run: Run, machine: Machine | None) -> Points:
+    totals, kernel_ids = kept_launches(run).totals, run.kernel_ids
+    count = len(kernel_ids)
+
+    def padded(column: Column) -> Column:
+        return np.concatenate([column, np.full(count - len(column), np.nan)])
+
+    amounts = {resource: padded(column) for resource, column in totals.amounts.items()}
+    seconds, calls = padded(totals.seconds), padded(totals.calls)
+    is_rated, is_analytic = np.zeros(count, bool), np.zeros(count, bool)
+    for row, kernel_id in enumerate(kernel_ids if run.entries else ()):
+        entry = run.entries.get(kernel_id)
+        if entry is None:
+            continue
+        if entry.kind == "counted":
+            seconds[row] = entry.seconds or seconds[row]
+        else:
+            is_rated[row], is_analytic[row] = entry.kind == "rated", entry.kind == "analytic"
+            seconds[row] = 1.0 if entry.kind == "rated" else np.nan
+            for column in amounts.values():
+                column[row] = np.nan
+        for resource, amount in _nominal_amounts(entry).items():
+            if resource not in amounts:
+                amounts[resource] = np.full(count, np.nan)
+            amounts[resource][row] = amount
+    return Points(run.id, kernel_ids, calls, is_rated, is_analytic, Bounds(amounts, seconds, machine))
+
+
+place = cached_by_identity(256)(_place)
+
+
+def _nominal_amounts(entry: Entry) -> dict[str, float]:
+    if entry.kind == "counted":
+        return entry.amounts
+    given = entry.rates if entry.kind == "rated" else {entry.op_class: 1.0}
+    ops = {resource: rate for resource, rate in given.items() if not hardware.is_level(resource)}
+    work = sum(rate for op, rate in ops.items() if not hardware.is_integer(op)) or sum(ops.values())
+    return {**{level: work / intensity for level, intensity in entry.intensity.items() if work}, **given}
+
+
+def _known(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
+
+
+def _known_at(row: int, columns: dict[str, Column]) -> dict[str, float]:
+    return {key: value for key, column in columns.items() if not math.isnan(value := column.item(row))}

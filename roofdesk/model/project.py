@@ -1,0 +1,84 @@
+"""The whole document, and references to its parts."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import field
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model.figures import Annotation, Figure, View
+from roofdesk.model.machines import Ceiling, Machine
+from roofdesk.model.record import Record
+from roofdesk.model.runs import Kernel, Run
+from roofdesk.model.scenarios import Projection, Workload
+from roofdesk.model.threads import NamedView, Thread
+
+FIRST_FIGURE_ID = "figure-1"
+
+RefKind = Literal["machine", "ceiling", "run", "point", "figure", "annotation", "projection"]
+
+
+class Ref(NamedTuple):
+    """Something that can be selected. A point is a kernel (`id`) in a run."""
+
+    kind: RefKind
+    id: str
+    run_id: str = ""
+
+
+class Project(Record, frozen=True):
+    """Each collection is keyed by id, in the order shown. There is always at least one figure."""
+
+    title: str = ""
+    machines: dict[str, Machine] = {}
+    kernels: dict[str, Kernel] = {}
+    runs: dict[str, Run] = {}
+    figures: dict[str, Figure] = field(default_factory=lambda: {FIRST_FIGURE_ID: Figure(id=FIRST_FIGURE_ID)})
+    annotations: dict[str, Annotation] = {}
+    projections: dict[str, Projection] = {}
+    workloads: dict[str, Workload] = {}
+    threads: dict[str, Thread] = {}
+    views: dict[str, NamedView] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.machines or self.runs or self.annotations)
+
+    def machine_of(self, run: Run) -> Machine | None:
+        return self.machines.get(run.machine_id)
+
+    def find_ceiling(self, ceiling_id: str) -> tuple[Machine, Ceiling] | None:
+        return next(((m, m.ceilings[ceiling_id]) for m in self.machines.values() if ceiling_id in m.ceilings), None)
+
+    def figure_named(self, name: str | None) -> Figure:
+        """The figure called `name`, in any letter case; the first if `name` is None."""
+        for figure in self.figures.values():
+            if name is None or figure.name.casefold() == name.casefold():
+                return figure
+        known = ", ".join(repr(figure.name) for figure in self.figures.values())
+        raise RoofdeskError(f"There is no figure called {name!r}. The figures are {known}.")
+
+    def view_owner(self, figure_id: str) -> Figure:
+        """The figure that holds this figure's axis ranges: itself, unless it shares another's."""
+        figure = self.figures[figure_id]
+        seen = {figure_id}
+        while figure.view_from in self.figures and figure.view_from not in seen:
+            seen.add(figure.view_from)
+            figure = self.figures[figure.view_from]
+        return figure
+
+    def view_of(self, figure_id: str) -> View | None:
+        return self.view_owner(figure_id).view
+
+    def existing(self, refs: tuple[Ref, ...]) -> tuple[Ref, ...]:
+        """Those of `refs` that are in the project."""
+        run_ids = {ref.run_id for ref in refs} & self.runs.keys()
+        kernels_of = {run_id: set(self.runs[run_id].kernel_ids) for run_id in run_ids}
+
+        def exists(ref: Ref) -> bool:
+            if ref.kind == "point":
+                return ref.id in kernels_of.get(ref.run_id, ())
+            if ref.kind == "ceiling":
+                return self.find_ceiling(ref.id) is not None
+            return ref.id in getattr(self, ref.kind + "s")
+
+        return tuple(filter(exists, refs))

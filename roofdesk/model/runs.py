@@ -1,0 +1,103 @@
+"""Kernels, and the runs that measured them."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import field
+
+from roofdesk.model import hardware
+from roofdesk.model.launches import Launches
+from roofdesk.model.record import Record, new_id
+from roofdesk.model.units import require_amount
+
+EntryKind = Literal["counted", "rated", "analytic"]
+
+
+class Kernel(Record, frozen=True):
+    """A kernel's identity across runs. Make one with `new_kernel`."""
+
+    id: str
+    name: str
+    """In full, as in the file."""
+    qualifiers: dict[str, str] = {}
+    """What tells it from other rows of the same name in a table: {"threads": "8"}. Part of the id."""
+    tags: dict[str, str] = {}
+    display_name: str = ""
+    """The user's name for it; empty for an automatic one."""
+    same_as: str = ""
+    """The id of the kernel that it continues under another name, for before and after."""
+    compulsory_bytes: float | None = None
+    """The least DRAM traffic that its algorithm needs, over all its launches in a run."""
+
+
+def new_kernel(name: str, qualifiers: Mapping[str, str] | None = None, tags: Mapping[str, str] | None = None) -> Kernel:
+    """A kernel whose id follows from its name and qualifiers, so that teammates get the same one."""
+    identity = (
+        "\0".join([name, *(f"{key}={value}" for key, value in sorted(qualifiers.items()))]) if qualifiers else name
+    )
+    kernel_id = hashlib.blake2b(identity.encode(errors="replace"), digest_size=8).hexdigest()
+    return Kernel(kernel_id, name, dict(qualifiers or {}), dict(tags or {}))
+
+
+class Entry(Record, frozen=True):
+    """One kernel's numbers in a run, as they were given.
+
+    counted: `amounts` and `seconds`. Over a kernel that has launches, it replaces only the totals that it gives.
+    rated: `rates` and `intensity`, with no time. A level may have a rate in place of an intensity.
+    analytic: `intensity` and `op_class` alone.
+    """
+
+    kind: EntryKind
+    amounts: dict[str, float] = {}
+    """By resource: ops or bytes."""
+    seconds: float | None = None
+    rates: dict[str, float] = {}
+    """By resource: op/s or byte/s."""
+    intensity: dict[str, float] = {}
+    """By level."""
+    op_class: str = hardware.UNSPECIFIED
+
+    def __post_init__(self) -> None:
+        hardware.require_resource(self.op_class)
+        for values in (self.amounts, self.rates, self.intensity):
+            for resource, value in values.items():
+                hardware.require_resource(resource)
+                require_amount(value, resource, allow_zero=values is not self.intensity)
+        if self.seconds is not None:
+            require_amount(self.seconds, "the time", allow_zero=False)
+
+
+class Provenance(Record, frozen=True):
+    """Where a run's numbers came from."""
+
+    tool: str = ""
+    files: tuple[str, ...] = ()
+    """Names alone: a session never holds its author's folders."""
+    device: str = ""
+    """The hardware, if the file names it."""
+    formulas: dict[str, str] = {}
+    """By resource, and for "seconds": how the value follows from the file's counters."""
+    notices: tuple[str, ...] = ()
+    """What was missing or doubtful, and how to collect it."""
+    options: dict[str, str] = {}
+    """The choices it was read with, so that a newer file can be read the same way."""
+
+
+class Run(Record, frozen=True):
+    """One measurement campaign on one machine."""
+
+    name: str
+    machine_id: str = ""
+    launches: Launches = field(default_factory=Launches)
+    entries: dict[str, Entry] = {}
+    """By kernel id."""
+    provenance: Provenance = Provenance()
+    warmup: int = 0
+    """How many of each kernel's first launches are left out."""
+    note: str = ""
+    id: str = field(default_factory=new_id)
+
+    @property
+    def kernel_ids(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.launches.kernel_ids, *self.entries)))
