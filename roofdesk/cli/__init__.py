@@ -1,0 +1,1 @@
+"""The commands. Qt is loaded only to draw, and pyqtgraph only for the window."""

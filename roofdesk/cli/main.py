@@ -1,0 +1,80 @@
+"""Finds the command, runs it, and turns every problem into one plain message."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from roofdesk import __version__
+from roofdesk.errors import RoofdeskError
+
+# Name: module in this package, and summary. A module has `add_arguments(parser)` and `run(args)`, which may return an
+# exit status. Only the one that is asked for is loaded.
+COMMANDS = {
+    "analyze": ("analyze", "Print each kernel's position, limit and headroom"),
+    "plot": ("plot", "Write a figure as PDF, SVG or PNG"),
+    "import": ("add_to_session", "Add inputs to a session, creating it if need be"),
+    "diagnose": ("diagnose", "Say what limits each kernel, where to start, and what to try"),
+    "compare": ("compare", "Compare two runs kernel by kernel, by time"),
+    "whatif": ("whatif", "Project the bound after a change of precision, traffic, ceiling or machine"),
+    "workload": ("workload", "Place an analytic workload"),
+    "machines": ("machines", "List the catalogue, or show one machine"),
+    "measure": ("measure", "Measure this computer's ceilings"),
+    "diff": ("diff", "Say what differs between two sessions"),
+    "merge": ("merge", "Merge two copies of a session"),
+    "report": ("report", "Write a self-contained HTML report"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        return _run(arguments)
+    except RoofdeskError as error:
+        problem = str(error)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Keep Python's last flush from complaining.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        if os.environ.get("ROOFDESK_DEBUG"):
+            raise
+        problem = (
+            f"unexpected {type(error).__name__}: {error}. Set ROOFDESK_DEBUG=1 for details to put in a bug report."
+        )
+    from roofdesk.cli.output import printable
+
+    print(printable(f"roofdesk: {problem}"), file=sys.stderr)
+    return 1
+
+
+def _run(arguments: list[str]) -> int:
+    if arguments and arguments[0] in COMMANDS:
+        name = arguments.pop(0)
+        module, summary = COMMANDS[name]
+        parser = argparse.ArgumentParser(f"roofdesk {name}", description=f"{summary}.")
+    else:
+        module, parser = "window", _window_parser()
+    command = import_module(f"roofdesk.cli.{module}")
+    command.add_arguments(parser)
+    return int(command.run(parser.parse_intermixed_args(arguments)) or 0)
+
+
+def _window_parser() -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:<10}{summary}" for name, (_, summary) in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        "roofdesk",
+        usage="roofdesk [INPUT...]\n       roofdesk COMMAND ...",
+        description="Open the window, or run a command.",
+        epilog=f"commands, none of which needs a display (see roofdesk COMMAND --help):\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"roofdesk {__version__}")
+    return parser

@@ -1,0 +1,1 @@
+"""From a project and a figure to a drawing, without Qt."""

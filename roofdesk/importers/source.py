@@ -1,0 +1,60 @@
+"""A file or folder to be imported, and the one place where its bytes become text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TextIO
+
+from charset_normalizer import from_bytes
+
+from roofdesk.errors import ReadError
+
+HEAD_BYTES = 1 << 20
+MAX_TEXT_BYTES = 1 << 30
+"""For formats that are read whole. The streamed ones are limited by their number of launches."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+
+    @property
+    def name(self) -> str:
+        """What its run is called."""
+        return self.path.resolve().name if self.is_folder else Path(self.path.name.removesuffix(".gz")).stem
+
+    @cached_property
+    def is_folder(self) -> bool:
+        return self.path.is_dir()
+
+    @cached_property
+    def head_bytes(self) -> bytes:
+        if self.is_folder:
+            return b""
+        with self.path.open("rb") as file:
+            return file.read(HEAD_BYTES)
+
+    @cached_property
+    def encoding(self) -> str:
+        """A codec name for the file; empty if it is not text."""
+        head = self.head_bytes
+        # The head of a longer file may end inside a character.
+        whole = head.rstrip(bytes(range(128, 256))) if len(head) == HEAD_BYTES else head
+        match = from_bytes(whole, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        return "" if match is None else match.encoding.replace("utf_8", "utf_8_sig")
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text, for sniffing, with plain newlines. Empty for folders and binary files."""
+        text = self.head_bytes.decode(self.encoding, "replace") if self.encoding else ""
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def open(self) -> TextIO:
+        return self.path.open(encoding=self.encoding or "utf_8", errors="replace")
+
+    def text(self) -> str:
+        """The whole text, with plain newlines."""
+        if self.path.stat().st_size > MAX_TEXT_BYTES:
+            raise ReadError(self.path, "larger than the 1 GiB limit of its format", remedy="Split it, or profile less.")
+        with self.open() as file:
+            return file.read()

@@ -1,0 +1,1 @@
+"""Measures the ceilings of this computer."""

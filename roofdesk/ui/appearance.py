@@ -1,0 +1,79 @@
+"""Light and dark palettes, and icons that follow them."""
+
+from functools import cache
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QIconEngine, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from roofdesk.assets import RESOURCES
+
+Role = QPalette.ColorRole
+
+# Light, then dark. BrightText is the colour of errors, and PlaceholderText that of secondary text.
+_COLOURS = {
+    (Role.Window,): ("#f4f5f7", "#24272d"),
+    (Role.Base, Role.ToolTipBase): ("#ffffff", "#1b1d22"),
+    (Role.AlternateBase,): ("#f7f8fa", "#202329"),
+    (Role.Button,): ("#fafbfc", "#31353d"),
+    (Role.WindowText, Role.Text, Role.ButtonText, Role.ToolTipText): ("#1d2129", "#e4e7ec"),
+    (Role.PlaceholderText,): ("#667080", "#969eab"),
+    (Role.Highlight, Role.Accent): ("#1f6fd0", "#2f6fc0"),
+    (Role.HighlightedText,): ("#ffffff", "#ffffff"),
+    (Role.Link, Role.LinkVisited): ("#1861bb", "#79b2ff"),
+    (Role.BrightText,): ("#c0271c", "#ff8a80"),
+    (Role.Mid,): ("#d3d7de", "#3d424b"),
+    (Role.Midlight,): ("#e6e9ee", "#2f333a"),
+}
+_DISABLED_TEXT = ("#a3a9b3", "#676e79")
+
+
+def is_dark() -> bool:
+    """Widgets that paint themselves should ask again on `QEvent.Type.PaletteChange`."""
+    return QApplication.palette().color(Role.Window).lightness() < 128
+
+
+def apply_scheme(scheme: str) -> None:
+    """Use the "light" or "dark" palette, or whichever the "system" uses."""
+    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    dark = scheme == "dark" or (scheme == "system" and system_is_dark)
+    palette = QPalette(QColor(_COLOURS[Role.Button,][dark]), QColor(_COLOURS[Role.Window,][dark]))
+    for roles, colours in _COLOURS.items():
+        for role in roles:
+            palette.setColor(role, QColor(colours[dark]))
+    for role in (Role.WindowText, Role.Text, Role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED_TEXT[dark]))
+    QApplication.setPalette(palette)
+
+
+def icon(name: str) -> QIcon:
+    """resources/icons/<name>.svg, with `currentColor` as the colour of text."""
+    return QIcon(_TintedIcon(name))
+
+
+@cache
+def _renderer(name: str, colour: str) -> QSvgRenderer:
+    drawing = (RESOURCES / "icons" / f"{name}.svg").read_bytes()
+    return QSvgRenderer(drawing.replace(b"currentColor", colour.encode()))
+
+
+class _TintedIcon(QIconEngine):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._name = name
+
+    def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
+        group = QPalette.ColorGroup.Disabled if mode == QIcon.Mode.Disabled else QPalette.ColorGroup.Active
+        role = Role.HighlightedText if mode == QIcon.Mode.Selected else Role.WindowText
+        _renderer(self._name, QApplication.palette().color(group, role).name()).render(painter, QRectF(rect))
+
+    def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
+        pixmap = QPixmap(size)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            self.paint(painter, pixmap.rect(), mode, state)
+        return pixmap
+
+    def clone(self) -> QIconEngine:
+        return _TintedIcon(self._name)

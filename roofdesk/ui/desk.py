@@ -1,0 +1,86 @@
+"""What the window gives each of its features, and how a feature offers commands in return."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from roofdesk.folders import user_folder
+from roofdesk.ui.document import Document
+from roofdesk.ui.jobs import Jobs
+from roofdesk.ui.text import as_html
+
+
+@dataclass(frozen=True)
+class Action:
+    """One command. Menus, the toolbar and the shortcut list are all built from these rows."""
+
+    id: str
+    text: str
+    run: Callable[[], object]
+    """A `RoofdeskError` that it raises is shown to the user."""
+    shortcut: str = ""
+    tip: str = ""
+    icon: str = ""
+    """The stem of a file in resources/icons."""
+    enabled: Callable[[], bool] | None = None
+    checked: Callable[[], bool] | None = None
+
+
+class Desk(QObject):
+    said = Signal(str)
+    """Something went well: a passing line in the status bar."""
+    warned = Signal(str)
+    """Something went wrong and has no better place: a bar above the plot, until dismissed."""
+    actions_stale = Signal()
+    """Some action's `enabled` or `checked` has changed, for a reason other than the document."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.window = window
+        self.document = Document(self)
+        self.jobs = Jobs(self)
+        self.jobs.failed.connect(self.warned)
+        self.settings = QSettings(str(user_folder("config") / "settings.ini"), QSettings.Format.IniFormat, self)
+
+    def ask_files_to_open(self, title: str, filters: str) -> list[Path]:
+        return self._ask_paths(title, filters, QFileDialog.FileMode.ExistingFiles)
+
+    def ask_file_to_open(self, title: str, filters: str) -> Path | None:
+        return next(iter(self._ask_paths(title, filters, QFileDialog.FileMode.ExistingFile)), None)
+
+    def ask_folder(self, title: str) -> Path | None:
+        return next(iter(self._ask_paths(title, "", QFileDialog.FileMode.Directory)), None)
+
+    def ask_file_to_save(self, title: str, filters: str, suggested: str) -> Path | None:
+        """A name typed without a suffix gets that of `suggested`. The user has agreed to any overwriting."""
+        return next(iter(self._ask_paths(title, filters, QFileDialog.FileMode.AnyFile, suggested)), None)
+
+    def _ask_paths(self, title: str, filters: str, mode: QFileDialog.FileMode, suggested: str = "") -> list[Path]:
+        dialog = QFileDialog(self.window, title, str(self.settings.value("folder", str(Path.cwd()))), filters)
+        dialog.setFileMode(mode)
+        if mode == QFileDialog.FileMode.AnyFile:
+            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            dialog.setDefaultSuffix(Path(suggested).suffix)
+            dialog.selectFile(suggested)
+        paths = [Path(name) for name in dialog.selectedFiles()] if dialog.exec() else []
+        dialog.deleteLater()
+        if paths:
+            self.remember_folder(paths[0])
+        return paths
+
+    def remember_folder(self, path: Path) -> None:
+        """File dialogs next open beside `path`."""
+        self.settings.setValue("folder", str(path.absolute().parent))
+
+    def decide(self, question: str, detail: str, *answers: str) -> str | None:
+        """Ask in a modal box. The first answer is the default; None is Cancel."""
+        box = QMessageBox(QMessageBox.Icon.Question, "roofdesk", "", QMessageBox.StandardButton.Cancel, self.window)
+        box.setText(f"<b>{as_html(question)}</b><p>{as_html(detail)}</p>")
+        buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+        box.setDefaultButton(buttons[0])
+        box.exec()
+        box.deleteLater()
+        return next((a for a, button in zip(answers, buttons, strict=True) if button is box.clickedButton()), None)

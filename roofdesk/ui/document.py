@@ -1,0 +1,108 @@
+"""The one object that holds the open project, its history and the selection."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from roofdesk.model import edits
+from roofdesk.model.figures import Figure, View
+from roofdesk.model.history import History, with_views_of
+from roofdesk.model.project import Project, Ref
+
+
+class Document(QObject):
+    changed = Signal()
+    """The project, or which figure is current. Panning is not such a change."""
+    replaced = Signal()
+    """Another project was opened. `changed` follows."""
+    view_changed = Signal()
+    selection_changed = Signal()
+    modified_changed = Signal()
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.history = History(Project())
+        self.selection: tuple[Ref, ...] = ()
+        self.figure_id = next(iter(self.project.figures))
+        self._saved: Project | None = self.project
+        self._modified = False
+
+    @property
+    def project(self) -> Project:
+        return self.history.present
+
+    @property
+    def figure(self) -> Figure:
+        return self.project.figures[self.figure_id]
+
+    @property
+    def modified(self) -> bool:
+        return self._modified
+
+    @property
+    def current(self) -> Ref | None:
+        """The selected thing, if there is exactly one."""
+        return self.selection[0] if len(self.selection) == 1 else None
+
+    def apply(self, label: str, edit: Callable[..., Project], /, *args: Any, gesture: object = None, **kw: Any) -> None:
+        """Make `edit(project, *args, **kw)` one undo step. Successive edits with equal `gesture` share a step."""
+        project = edit(self.project, *args, **kw)
+        if project is not self.project:
+            self.history.record(label, project, gesture)
+            self._announce()
+
+    def undo(self) -> None:
+        self.history.undo()
+        self._announce()
+
+    def redo(self) -> None:
+        self.history.redo()
+        self._announce()
+
+    def load(self, project: Project, *, modified: bool = False) -> None:
+        """Swap in another project, with a fresh history."""
+        self.history = History(project)
+        self._saved = None if modified else project
+        self.figure_id = next(iter(project.figures))
+        self.selection = ()
+        self.replaced.emit()
+        self._announce()
+        self.selection_changed.emit()
+
+    def mark_saved(self, project: Project) -> None:
+        """`project` is the snapshot that was written; edits made since then still count as unsaved."""
+        self._saved = project
+        self._update_modified()
+
+    def set_view(self, view: View | None) -> None:
+        """Pan, zoom or (with None) fit the current figure. It is saved and exported, but is no undo step."""
+        self.history.present = edits.set_view(self.project, self.figure_id, view)
+        self.view_changed.emit()
+
+    def show_figure(self, figure_id: str) -> None:
+        if figure_id != self.figure_id:
+            self.figure_id = figure_id
+            self.changed.emit()
+
+    def select(self, refs: Iterable[Ref]) -> None:
+        selection = tuple(refs)
+        if selection != self.selection:
+            self.selection = selection
+            self.selection_changed.emit()
+
+    def _announce(self) -> None:
+        if self.figure_id not in self.project.figures:
+            self.figure_id = next(iter(self.project.figures))
+        # Before anyone is told, so that no listener sees a selection of things that are gone.
+        before, self.selection = self.selection, self.project.existing(self.selection)
+        self._update_modified()
+        self.changed.emit()
+        if len(before) != len(self.selection):
+            self.selection_changed.emit()
+
+    def _update_modified(self) -> None:
+        modified = self._saved is None or with_views_of(self.project, self._saved) != self.project
+        if modified != self._modified:
+            self._modified = modified
+            self.modified_changed.emit()

@@ -1,0 +1,93 @@
+"""Long work off the main thread, with progress and cancel."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
+
+from roofdesk.errors import Cancelled, Progress, RoofdeskError
+
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class Job:
+    label: str
+    """Shown in the status bar while it runs; empty for none."""
+    on_done: Callable[[Any], object]
+    on_error: Callable[[RoofdeskError], object] | None
+    cancellable: bool
+    done: float = 0.0
+    cancelled: bool = False
+    thread: threading.Thread = field(init=False)
+
+    def report(self, done: float) -> None:
+        if self.cancelled:
+            raise Cancelled
+        self.done = done
+
+    def cancel(self) -> None:
+        self.cancelled = self.cancellable
+
+
+class Jobs(QObject):
+    changed = Signal()
+    failed = Signal(str)
+    """A job that has no `on_error` met a problem that the user should hear of."""
+    _ended = Signal(object, object, object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.running: list[Job] = []
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        label: str,
+        work: Callable[[Progress], Result],
+        on_done: Callable[[Result], object],
+        on_error: Callable[[RoofdeskError], object] | None = None,
+        *,
+        cancellable: bool = True,
+    ) -> Job:
+        """Run `work` on a thread. One of the callbacks follows on the main thread, unless it is cancelled."""
+        job = Job(label, on_done, on_error, cancellable)
+        job.thread = threading.Thread(target=self._run, args=(job, work), name=label or None)
+        self.running.append(job)
+        job.thread.start()
+        self.changed.emit()
+        return job
+
+    def cancel_all(self) -> None:
+        for job in self.running:
+            job.cancel()
+
+    def wait(self) -> None:
+        """Block until every job has ended and its callback has run. Qt aborts if a thread outlives the window."""
+        while self.running:
+            self.running[0].thread.join()
+            QCoreApplication.sendPostedEvents(self, QEvent.Type.MetaCall)
+
+    def _run(self, job: Job, work: Callable[[Progress], object]) -> None:
+        try:
+            result = work(job.report)
+        except BaseException as error:
+            self._ended.emit(job, None, error)
+        else:
+            self._ended.emit(job, result, None)
+
+    def _deliver(self, job: Job, result: object, error: BaseException | None) -> None:
+        self.running.remove(job)
+        self.changed.emit()
+        if job.cancelled:
+            return
+        if error is None:
+            job.on_done(result)
+        elif not isinstance(error, RoofdeskError):
+            raise error
+        elif job.on_error:
+            job.on_error(error)
+        else:
+            self.failed.emit(str(error))

@@ -1,0 +1,128 @@
+"""The parts that inspector pages and panels are made of."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
+
+from roofdesk.model.project import Ref, RefKind
+from roofdesk.ui.appearance import icon
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.fields import ChoiceField, Field, form_layout
+
+
+class Panel(QWidget):
+    """A widget that follows the document, but only while it can be seen, so that hidden ones cost an edit nothing."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk, self.document = desk, desk.document
+        self.document.changed.connect(self._follow)
+        self.document.selection_changed.connect(self._follow)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def _follow(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()
+
+
+class RecordPage(Panel):
+    """The inspector's page for one selected thing. Its bound fields show a record's attributes and edit them."""
+
+    kind: RefKind
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.ref = Ref(self.kind, "")
+        self.fields: dict[str, Field | ChoiceField | QCheckBox] = {}
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(8)
+        self.column.setAlignment(Qt.AlignmentFlag.AlignTop)
+
+    def subject(self) -> Ref | None:
+        current = self.document.current
+        return current if current and current.kind == self.kind else None
+
+    def record(self) -> Any:
+        """The record that `self.ref` names."""
+        raise NotImplementedError
+
+    def write(self, label: str, **fields: Any) -> None:
+        """Change that record, as one undo step."""
+        raise NotImplementedError
+
+    def show_record(self, record: Any) -> None:
+        """Update whatever is not a bound field. Runs first, so it may set the fields' options."""
+
+    def bind(self, form: QFormLayout, label: str, attribute: str, field: Field | ChoiceField | QCheckBox) -> None:
+        self.fields[attribute] = field
+        if isinstance(field, QCheckBox):
+            form.addRow(field)
+            field.clicked[bool].connect(partial(self._commit, label, attribute))  # type: ignore[index]
+        else:
+            form.addRow(label, field)
+            field.committed.connect(partial(self._commit, label, attribute))
+
+    def add_form(self) -> QFormLayout:
+        form = form_layout()
+        self.column.addLayout(form)
+        return form
+
+    def _commit(self, label: str, attribute: str, value: Any) -> None:
+        if self.document.project.existing((self.ref,)):
+            self.write(f"Change {label.lower()}", **{attribute: value})
+
+    def refresh(self) -> None:
+        subject = self.subject()
+        if subject is None:
+            return
+        if subject != self.ref:
+            self._finish_typing()
+        self.ref = subject
+        record = self.record()
+        self.show_record(record)
+        for attribute, field in self.fields.items():
+            show: Callable[[Any], None] = field.setChecked if isinstance(field, QCheckBox) else field.set_value
+            show(getattr(record, attribute))
+
+    def _finish_typing(self) -> None:
+        # What was being typed belongs to the thing that was selected then.
+        focused = self.focusWidget()
+        if isinstance(focused, QLineEdit) and focused.isModified():
+            focused.setModified(False)
+            focused.editingFinished.emit()
+
+
+class Section(QWidget):
+    """A titled part of a page that folds away. Lay its content out in `body`."""
+
+    def __init__(self, title: str, *, expanded: bool = True) -> None:
+        super().__init__()
+        self.header = QToolButton(self)
+        self.header.setText(title)
+        self.header.setStyleSheet("QToolButton { border: none; font-weight: 600; padding: 3px 0; }")
+        self.header.setCheckable(True)
+        self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.body = QWidget(self)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addWidget(self.header)
+        layout.addWidget(self.body)
+        self.header.toggled.connect(self.set_expanded)
+        self.set_expanded(expanded)
+
+    def set_expanded(self, expanded: bool) -> None:
+        self.header.setChecked(expanded)
+        self.header.setIcon(icon("expanded" if expanded else "collapsed"))
+        self.body.setVisible(expanded)
