@@ -1,0 +1,164 @@
+"""The text of cells as numbers, in whatever way a tool, a locale or a spreadsheet wrote them.
+
+Most spellings speak for themselves: "50,46", "1,234.5", "1.234.567". Only "1,234" and "1.234" depend on the decimal
+mark, which is decided once for a file.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+MISSING = frozenset(
+    {
+        "",
+        "-",
+        "--",
+        "---",
+        "\N{EN DASH}",
+        "\N{EM DASH}",
+        "?",
+        "nan",
+        "-nan",
+        "n/a",
+        "#n/a",
+        "n.a.",
+        "na",
+        "none",
+        "null",
+    }
+)
+"""What stands for a value that was not measured, in lower case."""
+
+_SPACERS = " '\u00a0\u2009\u202f’"
+_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
+
+
+def _grouped(separator: str) -> str:
+    """Thousands, or the Indian 12,34,567."""
+    return rf"[1-9](?:[0-9]{{0,2}}(?:{separator}[0-9]{{3}})*|[0-9]?(?:{separator}[0-9]{{2}})+){separator}[0-9]{{3}}"
+
+
+def _spelling(mark: str, separator: str) -> str:
+    ungrouped = rf"(?:[0-9]+(?:{mark}[0-9]*)?|{mark}[0-9]+){_EXPONENT}"
+    return rf"[+-]?(?:{ungrouped}|(?:{_grouped(separator)})(?:{mark}[0-9]*)?)"
+
+
+_SPELLINGS = {".": _spelling(r"\.", f"[,{_SPACERS}]"), ",": _spelling(",", f"[.{_SPACERS}]")}
+_MATCHERS = {mark: re.compile(spelling).fullmatch for mark, spelling in _SPELLINGS.items()}
+_OTHER_MARK = {".": ",", ",": "."}
+_TO_PYTHON = {
+    mark: str.maketrans({mark: ".", **dict.fromkeys(other + _SPACERS)}) for mark, other in _OTHER_MARK.items()
+}
+_AMBIGUOUS = re.compile(r"\s*[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*").fullmatch
+
+
+class Numbers(NamedTuple):
+    values: NDArray[np.float64]
+    """Finite, or NaN where the cell is missing or bad."""
+    bad: NDArray[np.intp]
+    """The indices of the cells that hold something other than a number or a missing marker."""
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell is a number under either decimal mark."""
+    return any(matches(_tidy(cell)) for matches in _MATCHERS.values())
+
+
+def is_ambiguous(cell: str) -> bool:
+    """Whether the value depends on the decimal mark, as that of "1,234" does."""
+    return _AMBIGUOUS(cell) is not None
+
+
+def proven_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell proves: "50,46" and "1.234.567" a comma; "0.5" and "1,234,567" a point."""
+    proven: set[str] = set()
+    for cell in cells:
+        if "," in cell or ("." in cell and ("." not in proven or cell.count(".") > 1)):
+            readings = [mark for mark, matches in _MATCHERS.items() if matches(_tidy(cell))]
+            if len(readings) == 1:
+                proven.update(readings)
+    return proven
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """A profiler's decimal mark: a comma if any cell proves it, since tools leave some columns unlocalised."""
+    return "," if "," in proven_marks(cells) else "."
+
+
+def parse_number(cell: str, decimal: str = ".") -> float:
+    """The cell's value; NaN if it is missing. Raises ValueError for anything else, infinity included."""
+    text = _tidy(cell)
+    for mark in (decimal, _OTHER_MARK[decimal]):
+        if _MATCHERS[mark](text) and math.isfinite(value := float(text.translate(_TO_PYTHON[mark]))):
+            return value
+    if is_missing(text):
+        return math.nan
+    raise ValueError(f"{text[:40]!r} is not a number")
+
+
+def parse_column(cells: Sequence[str], decimal: str = ".") -> Numbers:
+    """`parse_number` for many cells."""
+    if decimal == ".":
+        try:
+            values = np.array(cells, dtype=np.float64)
+        except ValueError:
+            pass
+        else:
+            if not np.isinf(values).any():
+                return Numbers(values, np.empty(0, np.intp))
+    parsed = {cell: _number_or_infinity(cell, decimal) for cell in set(cells)}
+    return _split_off_bad(np.array([parsed[cell] for cell in cells], dtype=np.float64))
+
+
+def parse_arrow_column(cells: Any, decimal: str = ".") -> Numbers:
+    """`parse_number` for a pyarrow array of strings, chunked or not. Nulls are missing."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.combine_chunks()
+    if not len(cells):
+        return parse_column([])
+    # Nothing here hands pyarrow a Python value or calls to_numpy: both import pandas where it is installed.
+    usual_spelling = _spelling(re.escape(decimal), re.escape(_OTHER_MARK[decimal]))
+    is_usual = pc.and_kleene(pc.match_substring_regex(cells, f"^(?:{usual_spelling})$"), pc.is_valid(cells))
+    usual = pc.replace_substring(pc.filter(cells, is_usual), _OTHER_MARK[decimal], "")
+    if decimal == ",":
+        usual = pc.replace_substring(usual, ",", ".")
+    values = np.empty(len(cells))
+    mask = _as_numpy(pc.cast(is_usual, pa.uint8()), np.uint8).view(np.bool_)
+    values[mask] = _as_numpy(pc.cast(usual, pa.float64()), np.float64)
+    if len(usual) < len(cells):
+        others = pc.dictionary_encode(pc.filter(cells, pc.invert(is_usual)), null_encoding="encode")
+        distinct = [_number_or_infinity(cell or "", decimal) for cell in others.dictionary.to_pylist()]
+        values[~mask] = np.array(distinct)[_as_numpy(others.indices, np.int32)]
+    return _split_off_bad(values)
+
+
+def _as_numpy(array: Any, dtype: type[np.generic]) -> NDArray[Any]:
+    return np.frombuffer(array.buffers()[1] or b"", dtype, len(array), array.offset * np.dtype(dtype).itemsize)
+
+
+def _tidy(cell: str) -> str:
+    return cell.strip().replace("\N{MINUS SIGN}", "-")
+
+
+def _number_or_infinity(cell: str, decimal: str) -> float:
+    try:
+        return parse_number(cell, decimal)
+    except ValueError:
+        return math.inf
+
+
+def _split_off_bad(values: NDArray[np.float64]) -> Numbers:
+    bad = np.flatnonzero(np.isinf(values))
+    values[bad] = math.nan
+    return Numbers(values, bad)
