@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 
+MAX_NOTICES = 50
+
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -21,8 +23,11 @@ def print_json(value: object) -> None:
 
 
 def print_notices(notices: Iterable[str]) -> None:
-    for notice in notices:
-        print(printable(f"note: {notice}"), file=sys.stderr)
+    lines = list(notices)
+    if len(lines) > MAX_NOTICES:
+        lines[MAX_NOTICES - 1 :] = [f"{len(lines) - MAX_NOTICES + 1:,} more; roofdesk analyze --json lists them all."]
+    for line in lines:
+        print(printable(f"note: {line}"), file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Collection[str] = ()) -> None:

@@ -1,6 +1,7 @@
 """Where each kernel of a run stands. All of it is derived, never stored."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -85,6 +86,9 @@ class Points:
     def __len__(self) -> int:
         return len(self.kernel_ids)
 
+    def __iter__(self) -> Iterator[Point]:
+        return map(self._point_at, range(len(self)))
+
     @cached_property
     def row_of(self) -> dict[str, int]:
         return {kernel_id: row for row, kernel_id in enumerate(self.kernel_ids)}
@@ -135,27 +139,30 @@ class Points:
         return "no " + ", no ".join(missing) if missing else "no memory traffic"
 
     def point(self, kernel_id: str) -> Point:
-        row, bounds = self.row_of[kernel_id], self.bounds
+        return self._point_at(self.row_of[kernel_id])
+
+    def _point_at(self, row: int) -> Point:
+        bounds = self.bounds
         kind: EntryKind = "rated" if self.is_rated[row] else "analytic" if self.is_analytic[row] else "counted"
-        amounts = _known_at(row, {r: bounds.amounts[r] for r in (*bounds.op_classes, *bounds.levels)})
-        seconds, calls = _known(bounds.seconds[row]), _known(self.calls[row])
+        amounts = _known_at(row, bounds.amounts, bounds.op_classes + bounds.levels)
+        seconds, calls = _known(bounds.seconds, row), _known(self.calls, row)
         return Point(
             run_id=self.run_id,
-            kernel_id=kernel_id,
+            kernel_id=self.kernel_ids[row],
             kind=kind,
             launches=None if calls is None else int(calls),
             seconds=seconds if kind == "counted" else None,
             amounts=amounts if kind == "counted" else {},
             rates={resource: amount / seconds for resource, amount in amounts.items()} if seconds else {},
             op_class=bounds.main_op_class[row],
-            rate=_known(bounds.rate[row]),
-            intensity=_known_at(row, bounds.intensity),
-            attainable=_known(bounds.attainable[row]),
-            compute_roof=_known(bounds.compute_roof[row]),
+            rate=_known(bounds.rate, row),
+            intensity=_known_at(row, bounds.intensity, bounds.levels),
+            attainable=_known(bounds.attainable, row),
+            compute_roof=_known(bounds.compute_roof, row),
             limit=bounds.limit[row] or None,
-            fraction_of_roof=_known(bounds.fraction_of_roof[row]),
+            fraction_of_roof=_known(bounds.fraction_of_roof, row),
             ceilings={resource: ceiling for resource, ceiling in bounds.ceilings.items() if amounts.get(resource)},
-            missing_ceilings=tuple(resource for resource, rows in bounds.unbounded.items() if rows[row]),
+            missing_ceilings=tuple([resource for resource in bounds.unbounded if amounts.get(resource)]),
             why_not_drawn=self.why_not_drawn(row),
         )
 
@@ -223,9 +230,9 @@ def _nominal_amounts(entry: Entry) -> dict[str, float]:
     return {**{level: work / intensity for level, intensity in entry.intensity.items() if work}, **given}
 
 
-def _known(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
+def _known(column: Column, row: int) -> float | None:
+    return None if math.isnan(value := column.item(row)) else value
 
 
-def _known_at(row: int, columns: dict[str, Column]) -> dict[str, float]:
-    return {key: value for key, column in columns.items() if not math.isnan(value := column.item(row))}
+def _known_at(row: int, columns: Mapping[str, Column], keys: list[str]) -> dict[str, float]:
+    return {key: value for key in keys if not math.isnan(value := columns[key].item(row))}

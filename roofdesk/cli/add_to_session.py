@@ -1,0 +1,41 @@
+"""roofdesk import"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from roofdesk.api.loading import add_inputs, read_inputs
+from roofdesk.cli.inputs import add_input_arguments, input_options, require_inputs
+from roofdesk.cli.output import print_notices, printable
+from roofdesk.model.notices import count_of, project_notices
+from roofdesk.model.project import Project
+from roofdesk.storage.session import update_session
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="SESSION")
+    parser.add_argument("--run", metavar="NAME", help="the new run's name, in place of the file's")
+
+
+def run(args: Namespace) -> None:
+    require_inputs(args)
+    options = input_options(args, args.run)
+    inputs = read_inputs(args.inputs, options)
+    notices: list[str] = []
+    summary: list[str] = []
+
+    def add(before: Project) -> Project:
+        after, said = add_inputs(before if args.output.exists() else None, inputs, options)
+        runs = {run_id: added for run_id, added in after.runs.items() if run_id not in before.runs}
+        notices[:] = [*said, *project_notices(replace(after, runs=runs))]
+        summary[:] = [
+            *(f"machine {machine.name}" for machine in after.machines.values() if machine.id not in before.machines),
+            *(f"run {added.name} ({count_of(len(added.kernel_ids), 'kernel')})" for added in runs.values()),
+        ]
+        return after
+
+    update_session(args.output, add)
+    print_notices(notices)
+    print(printable(f"{args.output}: added {', '.join(summary) or 'no new run or machine'}"))

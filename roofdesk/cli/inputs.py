@@ -1,0 +1,70 @@
+"""The inputs and options that most commands share."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from roofdesk.api.loading import InputOptions, Loaded, add_inputs, read_inputs
+from roofdesk.cli.output import print_notices
+from roofdesk.errors import ReadError, RoofdeskError
+from roofdesk.importers.source import Source
+from roofdesk.model.notices import project_notices
+from roofdesk.model.project import Project
+
+
+def add_machine_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--machine", metavar="NAME_OR_FILE", help='from the session, the catalogue ("H100 SXM") or a file'
+    )
+    parser.add_argument(
+        "--ceiling",
+        action="append",
+        default=[],
+        metavar="NAME=RATE",
+        help='set one ceiling: "FP32=200 GFLOP/s", "DRAM=50 GB/s"; alone, these define a machine',
+    )
+    parser.add_argument("--precision", help="of work whose file names none: FP32, BF16 Tensor, ...")
+
+
+def add_input_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="*", type=Path, metavar="INPUT", help="a session, a profile, a table or a file of ceilings"
+    )
+    add_machine_arguments(parser)
+    parser.add_argument("--join", action="store_true", help="the inputs are parts of one run, matched by kernel name")
+    parser.add_argument(
+        "--choose", action="append", default=[], metavar="KEY=VALUE", help="settle something that a file leaves open"
+    )
+    parser.add_argument("--mapping", type=Path, metavar="FILE", help="a saved mapping of a table's columns")
+
+
+def input_options(args: Namespace, run_name: str | None = None) -> InputOptions:
+    choices = {}
+    for text in args.choose:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise RoofdeskError(f"--choose takes KEY=VALUE, not {text!r}.")
+        choices[key.strip()] = value
+    if args.mapping:
+        try:
+            choices["mapping"] = Source(args.mapping).text()
+        except OSError as error:
+            raise ReadError(args.mapping, error.strerror or str(error)) from error
+    return InputOptions(args.machine, args.ceiling, args.precision, args.join, run_name, choices)
+
+
+def require_inputs(args: Namespace) -> None:
+    if not (args.inputs or args.machine or args.ceiling):
+        raise RoofdeskError("Give at least one INPUT: a session, a profile, a table or a file of ceilings.")
+
+
+def read_arguments(args: Namespace) -> Loaded:
+    require_inputs(args)
+    options = input_options(args)
+    return add_inputs(None, read_inputs(args.inputs, options), options)
+
+
+def load_inputs(args: Namespace) -> Project:
+    """The project that the arguments describe. Its notices go to standard error."""
+    project, notices = read_arguments(args)
+    print_notices([*notices, *project_notices(project)])
+    return project
