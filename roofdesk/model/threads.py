@@ -1,4 +1,7 @@
-"""Review threads and named views. They are for discussion, and stay out of exported figures."""
+"""Review threads and named views. They are for discussion, and stay out of exported figures.
+
+No field records who resolved or when a comment was edited: two teammates who do the same thing must not conflict.
+"""
 
 from msgspec import field
 
@@ -11,6 +14,9 @@ class Comment(Record, frozen=True):
     written: str
     """ISO 8601, in UTC."""
     text: str
+    position: float = 0.0
+    """Its place in the thread: the Unix time, raised past earlier comments in case clocks differ."""
+    edited: bool = False
     id: str = field(default_factory=new_id)
 
 
@@ -20,7 +26,24 @@ class Thread(Record, frozen=True):
     view: View | None = None
     comments: dict[str, Comment] = {}
     resolved: bool = False
+    settled: dict[str, bool] = {}
+    """By comment id: those it had when it was resolved. Any other, such as a merged reply, keeps it open."""
+    end: Anchor | None = None
+    """A region's opposite corner."""
+    subject: str = ""
+    """What it was about, in words, for when that is gone."""
+    numbers: dict[str, float] = {}
+    """Its subject's numbers when it was started, in base units."""
     id: str = field(default_factory=new_id)
+
+    @property
+    def is_open(self) -> bool:
+        return not self.resolved or not self.comments.keys() <= self.settled.keys()
+
+    @property
+    def conversation(self) -> list[Comment]:
+        """The comments in reading order, which is the same in every merged copy."""
+        return sorted(self.comments.values(), key=lambda comment: (comment.position, comment.written, comment.id))
 
 
 class NamedView(Record, frozen=True):
