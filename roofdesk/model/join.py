@@ -1,0 +1,303 @@
+"""Makes one run of its parts: FLOPs from one file, bytes or times from another."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import gaps, hardware
+from roofdesk.model.hardware import UNSPECIFIED
+from roofdesk.model.launches import Column, Launches, Mask
+from roofdesk.model.names import short_name
+from roofdesk.model.points import place
+from roofdesk.model.runs import Entry, Kernel, Provenance, Run
+from roofdesk.model.units import LARGEST, SMALLEST
+
+WHOLE_PROGRAM = "whole program"
+"""The name of the only kernel of a file that names none."""
+
+Indices = NDArray[np.intp]
+Sources = dict[str, Indices]
+"""By resource, and for "seconds": the part that each kernel takes it from, or -1."""
+
+_SECONDS = "seconds"
+_SYMBOL_SUFFIX = re.compile(r"( \[clone \.kd\]| \(\.kd\)|\.kd)$")
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """A run to be joined, with its columns laid out by the kernels of the result."""
+
+    run: Run
+    position: dict[str, int]
+    """By its own kernel ids: the kernel of the result."""
+    count: int
+
+    def spread(self, column: Column, fill: float = np.nan) -> Column:
+        """From the order of its own kernels to that of the result."""
+        result = np.full(self.count, fill)
+        result[self.positions[: len(column)]] = column
+        return result
+
+    @cached_property
+    def positions(self) -> Indices:
+        return np.array([self.position[kernel_id] for kernel_id in self.run.kernel_ids], np.intp)
+
+    @cached_property
+    def totals(self) -> dict[str, Column]:
+        """What it counted, typed corrections included."""
+        points = place(self.run, None)
+        counted = ~(points.is_rated | points.is_analytic)
+        columns = {_SECONDS: points.seconds, **points.bounds.amounts}
+        return {name: self.spread(np.where(counted, column, np.nan)) for name, column in columns.items()}
+
+    @cached_property
+    def kernel(self) -> Indices:
+        """Each launch's kernel of the result."""
+        return self.positions[self.run.launches.kernel]
+
+    @cached_property
+    def rows(self) -> Indices:
+        return np.bincount(self.kernel, minlength=self.count)
+
+    @cached_property
+    def calls(self) -> Column:
+        return np.bincount(self.kernel, self.run.launches.calls, self.count).astype(np.float64)
+
+    @property
+    def estimates_time(self) -> bool:
+        return any(notice.startswith(gaps.ESTIMATED_TIME) for notice in self.run.provenance.notices)
+
+
+def join_runs(runs: Sequence[Run], kernels: Mapping[str, Kernel]) -> Run:
+    """One run from parts that measured the same kernels. It keeps the first part's id and name.
+
+    Nothing is added up: each count comes from the first part that has it, and the time from where the FLOPs came.
+    """
+    if len(runs) == 1:
+        return runs[0]
+    kernel_ids, positions = _match(runs, kernels)
+    parts = [_Part(run, position, len(kernel_ids)) for run, position in zip(runs, positions, strict=True)]
+    shared = np.bincount(np.concatenate([part.positions for part in parts]), minlength=len(kernel_ids)) > 1
+    if not shared.any():
+        held = "; ".join(f"{run.name} has {_listing(run.kernel_ids, kernels)}" for run in runs)
+        raise RoofdeskError(f"Nothing to join: no kernel's name is in two of the inputs ({held}).")
+    sources, leader = _choose_sources(parts)
+    launches, averaged = _join_launches(parts, kernel_ids, sources, leader)
+
+    def listed(chosen: Mask) -> str:
+        return _listing([kernel_ids[index] for index in np.flatnonzero(chosen)], kernels)
+
+    notices = [
+        f"Only in {part.run.name}, so not joined: {listed(alone)}."
+        for part in parts
+        if (alone := ~shared & (part.spread(np.ones(len(part.positions)), 0) > 0)).any()
+    ]
+    if averaged.any():
+        notices.append(f"The launches do not pair up, so means per launch were joined for {listed(averaged)}.")
+    return replace(
+        runs[0],
+        machine_id=next((run.machine_id for run in runs if run.machine_id), ""),
+        launches=launches,
+        entries=_join_entries(parts, kernel_ids, sources),
+        provenance=_join_provenance(parts, sources, notices),
+        note="\n\n".join(dict.fromkeys(run.note for run in runs if run.note)),
+    )
+
+
+def _match(runs: Sequence[Run], kernels: Mapping[str, Kernel]) -> tuple[list[str], list[dict[str, int]]]:
+    """The kernels of the result, and for each run where its own kernels go."""
+    names = [{key: _SYMBOL_SUFFIX.sub("", kernels[key].name.strip()) for key in run.kernel_ids} for run in runs]
+    named = {name: key for own in reversed(names) for key, name in own.items() if name != WHOLE_PROGRAM}
+    if len(named) == 1 and all(len(own) == 1 for own in names):
+        return [*named.values()], [dict.fromkeys(own, 0) for own in names]
+    # A name that one table uses for several rows only matches together with what tells those rows apart.
+    repeated = {name for own in names for name, times in Counter(own.values()).items() if times > 1}
+    found: dict[tuple[str, str], tuple[int, str]] = {}
+    positions = [
+        {
+            key: found.setdefault((name, key if name in repeated else ""), (len(found), key))[0]
+            for key, name in own.items()
+        }
+        for own in names
+    ]
+    return [key for _, key in found.values()], positions
+
+
+def _choose_sources(parts: Sequence[_Part]) -> tuple[Sources, Indices]:
+    """Where each value comes from, and each kernel's first part with FLOPs (-1 if it has none)."""
+    count = parts[0].count
+    sources: Sources = {}
+    leader = np.full(count, -1, np.intp)
+    for index, part in enumerate(parts):
+        for resource, column in part.totals.items():
+            if resource == _SECONDS:
+                continue
+            taken = ~np.isnan(column) & (sources.setdefault(resource, np.full(count, -1, np.intp)) < 0)
+            if not hardware.is_level(resource):
+                taken &= ~_counted_already(parts, sources, index, resource)
+                leader[taken & (leader < 0) & (column > 0)] = index
+            sources[resource][taken] = index
+    # A measured time beats an estimate; after that, the one that the FLOPs were counted in wins.
+    rank = np.array(
+        [
+            np.where(part.totals[_SECONDS] > 0, 2 * part.estimates_time + (leader != index), np.inf)
+            for index, part in enumerate(parts)
+        ]
+    )
+    sources[_SECONDS] = np.where(np.isfinite(rank.min(axis=0)), rank.argmin(axis=0), -1)
+    return {name: source for name, source in sources.items() if (source >= 0).any()}, leader
+
+
+def _counted_already(parts: Sequence[_Part], sources: Sources, index: int, op_class: str) -> Mask:
+    """The kernels for which an earlier part gave this same work under another precision's name."""
+    own, formula = parts[index].totals[op_class], parts[index].run.provenance.formulas.get(op_class)
+    counted = np.zeros(len(own), bool)
+    for earlier, part in enumerate(parts[:index]):
+        for other, column in part.totals.items():
+            if other not in hardware.OP_CLASSES or hardware.is_integer(other) != hardware.is_integer(op_class):
+                continue
+            given = (sources[other] == earlier) & (column > 0)
+            if UNSPECIFIED in (op_class, other):
+                counted |= given
+            elif formula and formula == part.run.provenance.formulas.get(other):
+                # One counter that is blind to precision, read twice: LIKWID's FLOPS_DP and FLOPS_SP on Zen.
+                counted |= given & np.isclose(own, column, rtol=0.25)
+    return counted
+
+
+def _join_launches(
+    parts: Sequence[_Part], kernel_ids: Sequence[str], sources: Sources, leader: Indices
+) -> tuple[Launches, Mask]:
+    """The launches, which are those of the part with each kernel's FLOPs, and the kernels that were given means."""
+    rank = np.array([np.where(part.rows > 0, leader != index, np.inf) for index, part in enumerate(parts)])
+    frame = np.where(np.isfinite(rank.min(axis=0)), rank.argmin(axis=0), -1)
+    kept = [frame[part.kernel] == index for index, part in enumerate(parts)]
+
+    def framed(columns: Iterable[NDArray[np.generic]]) -> NDArray[np.generic]:
+        return np.concatenate([column[rows] for column, rows in zip(columns, kept, strict=True)])
+
+    kernel = framed(part.kernel for part in parts).astype(np.intp)
+    occurrence = framed(part.run.launches.occurrence for part in parts).astype(np.intp)
+    calls = framed(part.run.launches.calls for part in parts).astype(np.float64)
+    row_counts, call_counts = (np.bincount(kernel, weights, len(kernel_ids)) for weights in (None, calls))
+    columns = {name: np.full(len(kernel), np.nan) for name in sources}
+    averaged = np.zeros(len(kernel_ids), bool)
+    for index, part in enumerate(parts):
+        launches = part.run.launches
+        if not len(launches):
+            continue
+        paired = (part.rows == row_counts) & (part.calls == call_counts)
+        # One row for all of a kernel's launches takes their total, which is exact.
+        exact = paired | ((row_counts == 1) & (part.calls == call_counts))
+        first_row = np.cumsum(part.rows) - part.rows
+        partner = np.argsort(part.kernel, kind="stable")[np.where(paired[kernel], first_row[kernel] + occurrence, 0)]
+        totals = {_SECONDS: launches.totals.seconds, **launches.totals.amounts}
+        for name, column in {_SECONDS: launches.seconds, **launches.amounts}.items():
+            if name in sources:
+                supplies = (sources[name] == index) & (part.rows > 0)
+                means = part.spread(totals[name] / launches.totals.calls)
+                values = np.where(paired[kernel], column[partner], means[kernel] * calls)
+                np.copyto(columns[name], values, where=supplies[kernel])
+                averaged |= supplies & ~exact
+    seconds = columns.pop(_SECONDS, np.full(len(kernel), np.nan))
+    amounts = {resource: columns[resource] for resource in sorted(columns, key=hardware.resource_order)}
+    joined = Launches(tuple(kernel_ids), kernel.astype(np.int32), calls, seconds, amounts)
+    return joined.take(np.ones(len(kernel), bool)), averaged
+
+
+def _join_entries(parts: Sequence[_Part], kernel_ids: Sequence[str], sources: Sources) -> dict[str, Entry]:
+    given: dict[int, dict[int, Entry]] = {}
+    for index, part in enumerate(parts):
+        for kernel_id, entry in part.run.entries.items():
+            given.setdefault(part.position[kernel_id], {})[index] = entry
+    entries: dict[str, Entry] = {}
+    for position, own in sorted(given.items()):
+        origin = {name: index for name, source in sources.items() if (index := source.item(position)) >= 0}
+        known = {name: parts[index].totals[name].item(position) for name, index in origin.items()}
+        # What came from launches stays in them, so that the entry covers only the rest.
+        typed = {
+            name: known[name]
+            for name, index in origin.items()
+            if index in own and (own[index].seconds if name == _SECONDS else name in own[index].amounts)
+        }
+        if uncounted := [entry for entry in own.values() if entry.kind != "counted"]:
+            rated = _join_rates(uncounted)
+            implied = _implied_amounts(rated, known)
+            if implied is None:
+                entries[kernel_ids[position]] = rated
+                continue
+            typed |= implied
+        seconds = typed.pop(_SECONDS, None)
+        if typed or seconds or not known:
+            entries[kernel_ids[position]] = Entry("counted", typed, seconds)
+    return entries
+
+
+def _join_rates(entries: Sequence[Entry]) -> Entry:
+    rates: dict[str, float] = {}
+    intensity: dict[str, float] = {}
+    for entry in entries:
+        intensity |= {level: value for level, value in entry.intensity.items() if level not in {*rates, *intensity}}
+        rates |= _new_values(entry.rates, {**intensity, **rates})
+    if rates:
+        return Entry("rated", rates=rates, intensity=intensity)
+    return replace(entries[0], intensity=intensity)
+
+
+def _implied_amounts(rated: Entry, known: Mapping[str, float]) -> dict[str, float] | None:
+    """What rates and intensities add to a kernel's counts; None if the two have nothing in common."""
+    ratios = [(_work(known), _work(rated.rates)), *((known.get(r, 0.0), rate) for r, rate in rated.rates.items())]
+    seconds = known.get(_SECONDS) or next((amount / rate for amount, rate in ratios if amount and rate), None)
+    if not seconds and (rated.rates or not known):
+        return None
+    implied = {_SECONDS: seconds, **{r: rate * seconds for r, rate in rated.rates.items()}} if seconds else {}
+    implied = _new_values(implied, known)
+    if work := _work({**known, **implied}):
+        implied = _new_values({level: work / value for level, value in rated.intensity.items()}, known) | implied
+    elif moved := next((level for level in rated.intensity if known.get(level)), None):
+        implied[rated.op_class] = known[moved] * rated.intensity[moved]
+    return {name: value for name, value in implied.items() if value == 0 or SMALLEST <= value <= LARGEST}
+
+
+def _work(values: Mapping[str, float]) -> float:
+    return sum(value for name, value in values.items() if name in hardware.OP_CLASSES and not hardware.is_integer(name))
+
+
+def _new_values(values: Mapping[str, float], known: Mapping[str, float]) -> dict[str, float]:
+    """Those of `values` that `known` lacks. Work of unspecified precision stands for that of every precision."""
+    overlaps = _work(known) > 0 and UNSPECIFIED in {*values, *known}
+    return {name: value for name, value in values.items() if name not in known and not (overlaps and _work({name: 1}))}
+
+
+def _join_provenance(parts: Sequence[_Part], sources: Sources, notices: Sequence[str]) -> Provenance:
+    records = [part.run.provenance for part in parts]
+    rated = {name for part in parts for entry in part.run.entries.values() for name in (*entry.rates, *entry.intensity)}
+    formulas: dict[str, str] = {}
+    kept: list[str] = []
+    for index, record in enumerate(records):
+        supplied = {name for name, source in sources.items() if (source == index).any()}
+        formulas = {name: text for name, text in record.formulas.items() if name in supplied | rated} | formulas
+        # Only what the others bring answers a part's notices: its own zeros may be what it warns of.
+        brought = {name for name, source in sources.items() if ((source >= 0) & (source != index)).any()}
+        answered = gaps.answered_by(brought | rated) + (() if _SECONDS in supplied else (gaps.ESTIMATED_TIME,))
+        kept += [notice for notice in record.notices if not notice.startswith(answered)]
+    return Provenance(
+        tool=" + ".join(dict.fromkeys(record.tool for record in records if record.tool)),
+        files=tuple(dict.fromkeys(file for record in records for file in record.files)),
+        device=next((record.device for record in records if record.device), ""),
+        formulas=formulas,
+        notices=tuple(dict.fromkeys([*kept, *notices])),
+        options={key: value for record in reversed(records) for key, value in record.options.items()},
+    )
+
+
+def _listing(kernel_ids: Sequence[str], kernels: Mapping[str, Kernel]) -> str:
+    names = ", ".join(short_name(kernels[kernel_id].name) for kernel_id in kernel_ids[:3]) or "no kernels"
+    return f"{names} and {len(kernel_ids) - 3} more" if len(kernel_ids) > 3 else names
