@@ -2,7 +2,9 @@
 
 from msgspec import field
 
+from roofdesk.model import hardware
 from roofdesk.model.record import Record, new_id
+from roofdesk.model.units import require_amount
 
 
 class Projection(Record, frozen=True):
@@ -15,10 +17,19 @@ class Projection(Record, frozen=True):
     """All its work moves to this op class, and its bytes shrink with the element size."""
     traffic_factor: float = 1.0
     """Its traffic is divided by this."""
+    traffic_level: str = ""
+    """The one level whose traffic is divided, as by blocking; empty for all, as by fusion."""
     ceiling_rates: dict[str, float] = {}
     """Changed ceilings, by resource."""
     machine_id: str = ""
     id: str = field(default_factory=new_id)
+
+    def __post_init__(self) -> None:
+        require_amount(self.traffic_factor, "the traffic factor", allow_zero=False)
+        for resource in (*self.ceiling_rates, *filter(None, (self.op_class, self.traffic_level))):
+            hardware.require_resource(resource)
+        for resource, rate in self.ceiling_rates.items():
+            require_amount(rate, f"the {resource} ceiling", allow_zero=False)
 
 
 class Workload(Record, frozen=True):
@@ -29,4 +40,7 @@ class Workload(Record, frozen=True):
     traffic: str
     size_key: str
     defaults: dict[str, float] = {}
+    is_matrix: bool = False
+    """Whether it runs under the tensor roof, where the machine has one at its precision."""
+    note: str = ""
     id: str = field(default_factory=new_id)

@@ -1,0 +1,205 @@
+"""What to try for each kind of verdict, in the order that pays, with the kernel's own numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from roofdesk.model import hardware
+from roofdesk.model.machines import Ceiling, Machine
+from roofdesk.model.phrases import format_bytes, format_factor, format_seconds
+from roofdesk.model.points import Point
+from roofdesk.model.units import format_rate, format_share
+
+SHORT_LAUNCH_S = 20e-6
+"""A launch costs a few microseconds to start and drain, which shows in anything shorter than this."""
+
+_RAISE_INTENSITY = {
+    "L1": "Keep values in registers, and use each load more than once.",
+    "LDS": "Keep values in registers, and use each load more than once.",
+    "L2": "Fuse passes, and block for L1 or shared memory.",
+    "L3": "Fuse passes, and block for L2.",
+    "DRAM": "Fuse passes over the same data, and block for cache.",
+    "Link": "Keep data on the device between kernels.",
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Case:
+    """A kernel that has a bound."""
+
+    point: Point
+    machine: Machine
+    shares: dict[str, float]
+    """By resource: the share of its ceiling in use."""
+    excess_bytes: float | None
+
+    @property
+    def resource(self) -> str:
+        """What sets the bound, as the kernel's own numbers name it."""
+        named = [r for r, ceiling in self.point.ceilings.items() if self.point.limit in (r, ceiling.resource)]
+        return max(named, key=self.shares.__getitem__)
+
+    @property
+    def ceiling(self) -> Ceiling:
+        return self.point.ceilings[self.resource]
+
+    def until_next_roof(self, rivals: list[str]) -> str:
+        """How far relieving the limit can go before one of `rivals` takes over."""
+        if not rivals:
+            return ""
+        rival = max(rivals, key=self.shares.__getitem__)
+        factor = max(1.0, self.shares[self.resource] / self.shares[rival])
+        return f" Pays up to {format_factor(factor)}, then {self.point.ceilings[rival].name} binds."
+
+
+def counted_levels(point: Point) -> list[str]:
+    return [level for level in hardware.LEVELS if level in {*point.amounts, *point.rates, *point.intensity}]
+
+
+def bytes_in_flight(ceiling: Ceiling) -> float | None:
+    """Little's law: what must be on its way at any moment to reach a bandwidth ceiling that has a latency."""
+    return ceiling.rate * ceiling.latency_s if ceiling.is_memory and ceiling.latency_s else None
+
+
+def memory_bound(case: Case) -> Iterator[Step]:
+    level = case.resource
+    if level == "DRAM" and (case.excess_bytes or 0) > 0.1 * case.point.amounts.get(level, 0):
+        yield Step("Cut the excess traffic", f"{format_bytes(case.excess_bytes)} is fetched again or never used.")
+    if case.point.why_not_drawn == "no FLOPs":
+        yield Step("Avoid the copy", "Work in place, or fuse it into the kernel that makes or uses the data.")
+    else:
+        others = [resource for resource in case.shares if resource != level]
+        yield Step("Raise intensity", _RAISE_INTENSITY[level] + case.until_next_roof(others))
+    yield Step("Move fewer bytes", "Use smaller types, and a layout in which every byte fetched is used.")
+    pattern = "Avoid bank conflicts" if level == "LDS" else "Use unit stride"
+    yield Step("Make accesses regular", f"{pattern}, and keep {_enough(case.ceiling)} in flight.")
+
+
+def compute_bound(case: Case) -> Iterator[Step]:
+    point, op_class, ceiling = case.point, case.resource, case.ceiling
+    slopes = [resource for resource in case.shares if hardware.is_level(resource)]
+    if op_class != point.op_class:
+        cause = "index arithmetic" if hardware.is_integer(op_class) else "stray literals, casts and library calls"
+        yield Step(f"Remove the {op_class} work", f"Most of its work is {point.op_class}. Look for {cause}.")
+    yield from _at_a_guide(case)
+    higher = [c for c in case.machine.reference_ceilings if _is_peer(c, ceiling) and c.rate > 1.1 * ceiling.rate]
+    if tensor := next((c for c in higher if c.resource == ceiling.resource + hardware.TENSOR), None):
+        yield Step("Use the tensor cores", f"For matrix products, {_offers(tensor, ceiling)}.")
+    if hardware.is_tensor(ceiling.resource):
+        yield Step("Keep the tensor cores fed", "Use sizes that fill whole tiles, and overlap loads with products.")
+    elif not any(_at_a_guide(case)):
+        yield Step("Fill the arithmetic units", "Vectorise, use FMA, and unroll to break dependency chains.")
+    engine = hardware.is_tensor(ceiling.resource)
+    narrower = [c for c in higher if hardware.is_tensor(c.resource) == engine and _size(c) < _size(ceiling)]
+    if narrower := narrower or [c for c in higher if _size(c) < _size(ceiling)]:
+        yield Step("Narrow the precision", f"If accuracy allows, {_offers(narrower[0], ceiling)}.")
+    yield Step("Do less work", "Reuse results, or pick a cheaper algorithm." + case.until_next_roof(slopes))
+
+
+def far_below(case: Case) -> Iterator[Step]:
+    point = case.point
+    yield from _at_a_guide(case)
+    each = point.seconds / (point.launches or 1) if point.seconds else None
+    if each and each < SHORT_LAUNCH_S:
+        yield Step("Launch overhead", f"A launch takes only {format_seconds(each)}. Batch or fuse launches.")
+    memory = case.machine.reference("DRAM")
+    yield Step("Latency", f"Keep {_enough(memory)} in flight: more threads, prefetching, independent work.")
+    yield Step("Imbalance", "Look for idle cores, too small a grid, divergence and waiting at barriers.")
+    if each is None:
+        yield Step("Launch overhead", "If launches last only microseconds, batch or fuse them.")
+
+
+def to_complete_the_bound(case: Case) -> Iterator[Step]:
+    point = case.point
+    if not point.op_class and point.why_not_drawn != "no FLOPs":
+        yield Step("Count its work", "Without FLOPs, it may be at a flat roof unseen.")
+    if "DRAM" not in counted_levels(point):
+        yield Step("Count its DRAM traffic", "Without it, it may be at the DRAM roof unseen.")
+    for resource in point.missing_ceilings:
+        if resource in ("DRAM", point.op_class):
+            yield Step(f"Add a ceiling for {resource}", f"{case.machine.name} has none, and it may be the limit.")
+
+
+def causes_above_roof(case: Case) -> Iterator[Step]:
+    """Those of the usual mistakes that could explain an excess of this size."""
+    ceiling, excess = case.ceiling, case.point.fraction_of_roof or 1.0
+    needed = ceiling.rate * excess
+    holding = [c for c in case.machine.ceilings.values() if c.rate >= needed and c.is_memory == ceiling.is_memory]
+    holding.sort(key=lambda c: c.rate)
+    if excess > 100:
+        yield Step("Wrong unit", "A time or a count may be off by a prefix, such as ms for s.")
+    if own := next((c for c in holding if c.resource == ceiling.resource), None):
+        yield Step("Too low a reference", f"It fits under {_named(own)} ({own.basis}). Make that the reference.")
+    if ceiling.is_memory:
+        yield from _memory_causes(ceiling, excess, [c for c in holding if c.resource != ceiling.resource])
+    else:
+        yield from _compute_causes(ceiling, excess, [c for c in holding if c.resource != ceiling.resource])
+    if ceiling.basis == "measured" and excess < 1.3:
+        yield Step("A modest benchmark", "The ceiling was measured, and a kernel can beat the benchmark.")
+    if excess > 1.1:
+        scope = f"The ceiling covers {case.machine.scope}" if case.machine.scope else "Check what the ceiling covers"
+        yield Step("Wrong scope", f"{scope}. The run may have used more cores or devices, or another machine.")
+
+
+def _memory_causes(ceiling: Ceiling, excess: float, faster: list[Ceiling]) -> Iterator[Step]:
+    if excess < 1.105:
+        yield Step("GiB for GB", "A GiB is 7% more than a GB, and a TiB 10% more than a TB.")
+    if ceiling.resource != "L1":
+        fits = f" It fits under {_named(faster[0])}." if faster else ""
+        yield Step("Data held in cache", f"Bytes worked out from the code may never reach {ceiling.name}.{fits}")
+    if 1.1 < excess <= 4:
+        yield Step("Wrong precision", "The bytes may have been worked out with too large an element.")
+    if excess < 1.3:
+        yield Step("Boost clock", "The clock may have run above the one that the ceiling assumes.")
+
+
+def _compute_causes(ceiling: Ceiling, excess: float, higher: list[Ceiling]) -> Iterator[Step]:
+    if excess < 1.5:
+        yield Step("Boost clock", f"A clock {format_share(excess - 1)} above the ceiling's would explain it.")
+    if excess < 2.05:
+        yield Step("A multiply-add counted once", "If the ceiling counts an FMA as one FLOP, it is half the peak.")
+    if other := next((c for c in higher if _is_peer(c, ceiling)), None):
+        yield Step("Wrong precision", f"It fits under {_named(other)}. Its work may be of that kind.")
+    elif excess > 1.1:
+        yield Step("Wrong precision", "Its work may be in a narrower format, or on tensor cores.")
+
+
+def _at_a_guide(case: Case) -> Iterator[Step]:
+    """A lesser ceiling, such as "no FMA", that the kernel sits just under."""
+    op_class = case.point.op_class
+    reference, rate = case.point.ceilings.get(op_class), case.point.rates.get(op_class)
+    if not reference or not rate:
+        return
+    own = (c for c in case.machine.ceilings.values() if c.resource == reference.resource and c.variant)
+    near = [c for c in own if c.rate < 0.9 * reference.rate and 0.6 <= rate / c.rate <= 1.05]
+    if guide := min(near, key=lambda c: c.rate, default=None):
+        yield Step(
+            f"Get past “{guide.variant}”",
+            f"It is at {format_share(rate / guide.rate)} of {_named(guide)}. Check its use of vectors and FMA.",
+        )
+
+
+def _enough(ceiling: Ceiling | None) -> str:
+    in_flight = bytes_in_flight(ceiling) if ceiling else None
+    return format_bytes(in_flight) if in_flight else "enough loads"
+
+
+def _is_peer(other: Ceiling, ceiling: Ceiling) -> bool:
+    return not other.is_memory and hardware.is_integer(other.resource) == hardware.is_integer(ceiling.resource)
+
+
+def _size(ceiling: Ceiling) -> float:
+    return hardware.BYTES_PER_ELEMENT.get(hardware.precision_of(ceiling.resource), float("nan"))
+
+
+def _named(ceiling: Ceiling) -> str:
+    return f"{ceiling.name}, {format_rate(ceiling.rate, ceiling.resource)}"
+
+
+def _offers(higher: Ceiling, ceiling: Ceiling) -> str:
+    return f"the {higher.name} roof is {format_factor(higher.rate / ceiling.rate)} as high"

@@ -1,0 +1,218 @@
+"""What limits a kernel, how much it can gain, and what to try."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roofdesk.model import advice, hardware
+from roofdesk.model.advice import Case, Step
+from roofdesk.model.advice import bytes_in_flight as bytes_in_flight
+from roofdesk.model.bounds import ratio
+from roofdesk.model.launches import Mask
+from roofdesk.model.machines import Ceiling, Machine
+from roofdesk.model.origins import Origin, origins_of
+from roofdesk.model.phrases import format_bytes, format_factor, format_seconds, listed
+from roofdesk.model.points import ABOVE_ROOF, Point, Points, points_of
+from roofdesk.model.project import Project
+from roofdesk.model.record import cached_by_identity
+from roofdesk.model.units import Dimension, format_quantity, format_rate, format_share
+
+FAR_BELOW = 0.25
+"""Under this share of every roof, a kernel is limited by something that the model does not show."""
+WELL_TUNED = 0.6
+
+ABOVE, BELOW, UNKNOWN = "Above roof", "Far below roofs", "Limit unknown"
+
+
+@dataclass(frozen=True)
+class RoofUse:
+    resource: str
+    ceiling: Ceiling
+    share: float
+    """Of the ceiling: as measured or, for a kernel with no time, when it runs at its bound."""
+    binds: bool
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    point: Point
+    verdict: str
+    """The limiting resource, `ABOVE`, `BELOW` or `UNKNOWN`; empty if there is no bound."""
+    headline: str
+    roofs: tuple[RoofUse, ...]
+    speedup: float | None
+    """The most that it can gain with the same work and traffic."""
+    seconds_to_gain: float | None
+    gain: str
+    findings: tuple[str, ...]
+    """What else the numbers say, and what they leave open."""
+    advice: tuple[Step, ...]
+    """In the order that pays. For a point above its roof: the likely causes."""
+    pointless: str
+    """What would not pay."""
+    algorithmic_intensity: float | None
+    """Work over compulsory bytes."""
+    excess_bytes: float | None
+    """DRAM traffic beyond the compulsory bytes. Negative if data stayed in cache."""
+    origins: tuple[Origin, ...]
+
+
+@cached_by_identity(64)
+def verdicts(points: Points) -> NDArray[np.object_]:
+    """By row: the limiting resource, `ABOVE`, `BELOW` or `UNKNOWN`; empty where there is no bound."""
+    bounds = points.bounds
+    verdict = bounds.limit.copy()
+    low = bounds.fraction_of_roof < FAR_BELOW
+    verdict[low] = BELOW
+    verdict[low & _has_blind_spot(points)] = UNKNOWN
+    verdict[bounds.fraction_of_roof > ABOVE_ROOF] = ABOVE
+    return verdict
+
+
+def _has_blind_spot(points: Points) -> Mask:
+    """Rows whose work or DRAM traffic is not judged, so that they may be at a roof that is not seen."""
+    bounds, unknown = points.bounds, np.full(len(points), np.nan)
+    no_flat_roof = np.isnan(bounds.work) | np.isin(bounds.main_op_class, list(bounds.unbounded))
+    dram = bounds.amounts.get("DRAM", unknown)
+    no_slope = np.isnan(bounds.resource_seconds.get("DRAM", unknown)) & (dram != 0)
+    if bounds.machine and (slowest := bounds.machine.reference("DRAM")):
+        # The cache-aware reading: it would be far below the roof even if all that the core moved came from DRAM.
+        no_slope &= ~(ratio(bounds.amounts.get("L1", unknown), bounds.seconds) < FAR_BELOW * slowest.rate)
+    return np.asarray(no_flat_roof | no_slope)
+
+
+def diagnose(project: Project, run_id: str, kernel_id: str) -> Diagnosis:
+    points = points_of(project, run_id)
+    point, row, machine = points.point(kernel_id), points.row_of[kernel_id], points.bounds.machine
+    verdict: str = verdicts(points)[row]
+    over = points.bounds.seconds.item(row) if point.fraction_of_roof else points.bounds.bound_seconds.item(row)
+    roofs = tuple(
+        RoofUse(r, ceiling, points.bounds.resource_seconds[r].item(row) / over, verdict in (r, ceiling.resource))
+        for r, ceiling in sorted(point.ceilings.items(), key=lambda item: not item[1].is_memory)
+    )
+    compulsory, moved = project.kernels[kernel_id].compulsory_bytes, point.amounts.get("DRAM")
+    work = points.bounds.work.item(row) if point.kind == "counted" else 0.0
+    algorithmic = work / compulsory if compulsory and work > 0 else None
+    excess = moved - compulsory if compulsory and moved is not None else None
+    speedup = 1 / point.fraction_of_roof if point.fraction_of_roof and verdict != ABOVE else None
+    speedup = speedup and max(1.0, speedup)
+    steps, pointless = _advise(verdict, machine and Case(point, machine, {u.resource: u.share for u in roofs}, excess))
+    return Diagnosis(
+        point=point,
+        verdict=verdict,
+        headline=_headline(point, verdict, machine),
+        roofs=roofs,
+        speedup=speedup,
+        seconds_to_gain=point.seconds_to_gain if speedup else None,
+        gain=_gain(point, speedup, points.bounds.bound_seconds.item(row)),
+        findings=(*_findings(point, machine), *_traffic_findings(point, compulsory, algorithmic)),
+        advice=tuple(steps),
+        pointless=pointless,
+        algorithmic_intensity=algorithmic,
+        excess_bytes=excess,
+        origins=tuple(origins_of(project, point)),
+    )
+
+
+def _advise(verdict: str, case: Case | None) -> tuple[list[Step], str]:
+    if case is None or not verdict:
+        return [], ""
+    if verdict == ABOVE:
+        return list(advice.causes_above_roof(case)), ""
+    if verdict == UNKNOWN:
+        return list(advice.to_complete_the_bound(case)), ""
+    if verdict == BELOW:
+        return list(advice.far_below(case)), "A higher peak or bandwidth will not pay yet."
+    if not hardware.is_level(verdict):
+        return list(advice.compute_bound(case)), "Cutting traffic will not raise this roof."
+    has_work = bool(case.point.op_class)
+    return list(advice.memory_bound(case)), "Vectors, FMA and tensor cores will not raise this roof." * has_work
+
+
+def _headline(point: Point, verdict: str, machine: Machine | None) -> str:
+    if machine is None:
+        return "No machine to judge it against"
+    if not verdict:
+        return "No roof applies to it"
+    name = next(ceiling.name for r, ceiling in point.ceilings.items() if point.limit in (r, ceiling.resource))
+    share = format_share(point.fraction_of_roof)
+    if point.fraction_of_roof is None:
+        return f"{name} would bound it"
+    return {
+        ABOVE: f"Above the {name} roof: {share}",
+        BELOW: f"Far below every roof: {share} of {name}",
+        UNKNOWN: f"Limit unknown: {share} of {name}",
+    }.get(verdict, f"Bound by {name}: {share} of the roof")
+
+
+def _gain(point: Point, speedup: float | None, bound_seconds: float) -> str:
+    if point.is_above_roof:
+        return "No kernel can do that, so a count or a ceiling is wrong."
+    if speedup is None:
+        bounds = [f"at most {format_rate(point.attainable, point.op_class)}"] if point.attainable else []
+        if point.kind == "counted" and bound_seconds > 0:
+            bounds.append(f"at least {format_seconds(bound_seconds)}")
+        return f"Not timed: {', '.join(bounds)}." if bounds else ""
+    if speedup < ABOVE_ROOF:
+        return "At the roof: only less work or traffic can make it faster."
+    seconds = f", {format_seconds(point.seconds_to_gain)} to gain" if point.seconds else ""
+    tuned = " It is already well tuned." if 1 / speedup >= WELL_TUNED else ""
+    return f"At most {format_factor(speedup)} faster{seconds}.{tuned}"
+
+
+def _findings(point: Point, machine: Machine | None) -> list[str]:
+    if machine is None:
+        return ["Give its run a machine."]
+    findings = []
+    compute = [resource for resource, ceiling in point.ceilings.items() if not ceiling.is_memory]
+    if point.why_not_drawn == "no FLOPs":
+        findings.append("It does no FLOPs, so it is judged by bandwidth and has no place on the plot.")
+    elif not point.op_class:
+        findings.append("Its work was not counted, so the bound is partial.")
+    if point.is_integer:
+        findings.append("Its work is integer: rates are in OP/s, against the integer roofs.")
+    if len(compute) > 1 and point.compute_roof:
+        roof = format_rate(point.compute_roof, point.op_class)
+        findings.append(f"Its mix of {listed(compute)} gives it a flat roof of its own, {roof}.")
+    findings += [
+        f"Its {'FLOPs of unknown precision' if r == hardware.UNSPECIFIED else f'{r} FLOPs'} are judged against "
+        f"the {point.ceilings[r].name} ceiling."
+        for r in compute
+        if point.ceilings[r].resource != r
+    ]
+    if point.missing_ceilings:
+        findings.append(f"The bound is partial: {machine.name} has no {listed(point.missing_ceilings, 'or')} ceiling.")
+    levels = advice.counted_levels(point)
+    if levels == ["L1"]:
+        findings.append(_cache_aware(point, machine))
+    elif "DRAM" not in levels:
+        findings.append("Its DRAM traffic was not counted, so the bound is partial.")
+    return findings
+
+
+def _cache_aware(point: Point, machine: Machine) -> str:
+    text = "Cache-aware: only the bytes that the core moved are known, which says nothing about DRAM traffic."
+    slopes = [c for c in machine.reference_ceilings if c.is_memory and c.resource not in ("L1", "LDS", "Link")]
+    if not slopes or "L1" not in point.rates:
+        return text
+    outrun = [ceiling for ceiling in slopes if ceiling.rate < point.rates["L1"]]
+    if outrun:
+        return f"{text} It is above the {outrun[0].name} roof, so faster levels serve some of its data."
+    share = format_share(point.rates["L1"] / slopes[-1].rate)
+    return f"{text} Were they all from {slopes[-1].name}, it would be at {share} of that roof."
+
+
+def _traffic_findings(point: Point, compulsory: float | None, algorithmic: float | None) -> list[str]:
+    findings, moved = [], point.amounts.get("DRAM")
+    if algorithmic:
+        intensity = format_quantity(algorithmic, Dimension.INTENSITY, integer=point.is_integer)
+        measured = format_quantity(point.intensity.get("DRAM"), Dimension.NUMBER)
+        findings.append(f"Algorithmic intensity {intensity}" + (f", measured {measured}." if moved else "."))
+    if compulsory and moved is not None:
+        if moved > compulsory:
+            excess, factor = format_bytes(moved - compulsory), format_factor(moved / compulsory)
+            findings.append(f"It moves {factor} its compulsory bytes: {excess} of excess traffic.")
+        else:
+            findings.append("It has no excess traffic" + ("." if moved == compulsory else ": data stayed in cache."))
+    return findings

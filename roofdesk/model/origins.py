@@ -1,0 +1,79 @@
+"""Where each of a point's numbers came from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from roofdesk.model import hardware
+from roofdesk.model.advice import bytes_in_flight
+from roofdesk.model.machines import Ceiling
+from roofdesk.model.phrases import counted, format_bytes, format_seconds
+from roofdesk.model.points import Point
+from roofdesk.model.project import Project
+from roofdesk.model.runs import Run
+from roofdesk.model.units import Dimension, format_quantity, format_rate, format_share
+
+
+@dataclass(frozen=True)
+class Origin:
+    what: str
+    value: str
+    how: str
+    """The counters and formula, or the source."""
+
+
+def origins_of(project: Project, point: Point) -> Iterator[Origin]:
+    run = project.runs[point.run_id]
+    provenance = run.provenance
+    if provenance.files or provenance.tool:
+        yield Origin("File", ", ".join(provenance.files), ", ".join(filter(None, (provenance.tool, provenance.device))))
+    yield from _measurements(run, point)
+    for ceiling in {ceiling.id: ceiling for ceiling in point.ceilings.values()}.values():
+        yield Origin(f"{ceiling.name} ceiling", format_rate(ceiling.rate, ceiling.resource, 4), _source(ceiling))
+    if point.fraction_of_roof and point.limit:
+        yield Origin("Share of the roof", format_share(point.fraction_of_roof), _share_formula(point))
+    for notice in provenance.notices:
+        yield Origin("Notice", "", notice)
+
+
+def _measurements(run: Run, point: Point) -> Iterator[Origin]:
+    entry = run.entries.get(point.kernel_id)
+    has_launches = point.launches is not None
+    typed = {*entry.amounts, "seconds" if entry.seconds else ""} if entry and has_launches else set()
+
+    def how(key: str) -> str:
+        if key in typed:
+            return "Typed over the file's value"
+        return run.provenance.formulas.get(key) or ("As in the file" if run.provenance.files else "As given")
+
+    if point.seconds is not None:
+        over = f" over {counted(point.launches, 'launch')}" if point.launches else ""
+        warmup = f", without the first {run.warmup}" if run.warmup and has_launches else ""
+        yield Origin("Time", format_seconds(point.seconds) + over + warmup, how("seconds"))
+    for resource, amount in point.amounts.items():
+        if hardware.is_level(resource):
+            yield Origin(f"{resource} traffic", format_bytes(amount), how(resource))
+        elif amount:
+            work = format_quantity(amount, Dimension.WORK, integer=hardware.is_integer(resource))
+            yield Origin("Work" if resource == hardware.UNSPECIFIED else f"{resource} work", work, how(resource))
+    given = entry if entry and entry.kind != "counted" else None
+    for resource, rate in given.rates.items() if given else ():
+        what = "Rate" if resource == hardware.UNSPECIFIED else f"{resource} rate"
+        yield Origin(what, format_rate(rate, resource), how(resource))
+    for level, intensity in point.intensity.items():
+        value = format_quantity(intensity, Dimension.INTENSITY, integer=point.is_integer)
+        was_given = given and level in given.intensity
+        yield Origin(f"{level} intensity", value, how(level) if was_given else f"Work / {level} traffic")
+
+
+def _source(ceiling: Ceiling) -> str:
+    lines = [ceiling.basis.capitalize() + (f": {ceiling.source}" if ceiling.source else ""), ceiling.note]
+    if in_flight := bytes_in_flight(ceiling):
+        lines.append(f"At {format_seconds(ceiling.latency_s)} it needs {format_bytes(in_flight)} in flight.")
+    return "\n".join(filter(None, lines))
+
+
+def _share_formula(point: Point) -> str:
+    if point.seconds and point.fraction_of_roof:
+        bound = format_seconds(point.seconds * point.fraction_of_roof)
+        return f"{bound} at the {point.limit} ceiling / {format_seconds(point.seconds)} measured"
+    return "The rate / the attainable rate"

@@ -1,0 +1,226 @@
+"""Where a run's time can be won, and what changed between two runs. Both go by time, never by FLOP/s."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roofdesk.model.bounds import ratio
+from roofdesk.model.launches import Column, Mask
+from roofdesk.model.phrases import counted, format_factor, format_seconds
+from roofdesk.model.points import Points, points_of
+from roofdesk.model.project import Project
+from roofdesk.model.record import cached_by_identity
+from roofdesk.model.runs import Kernel
+
+Rows = NDArray[np.intp]
+
+NOISE = 1.02
+"""Times within this factor of each other count as the same."""
+FASTER, SLOWER, SAME, NO_TIME, ONLY_BEFORE, ONLY_AFTER = (
+    "Faster", "Slower", "Same", "No time", "Only before", "Only after",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """A run's kernels by the time that each would save at its roof. Columns are in the order of `points`."""
+
+    points: Points
+
+    @cached_property
+    def order(self) -> Rows:
+        """Rows of `points`, most to gain first. Those with no known gain come last, longest first."""
+        return np.lexsort((-self.points.seconds, -self.points.seconds_to_gain))
+
+    @cached_property
+    def seconds(self) -> float | None:
+        return float(np.nansum(self.points.seconds)) or None
+
+    @cached_property
+    def seconds_to_gain(self) -> float | None:
+        gains = self.points.seconds_to_gain
+        return None if np.isnan(gains).all() else float(np.nansum(gains))
+
+    @cached_property
+    def speedup(self) -> float | None:
+        """The whole run's, with every kernel at its roof. Kernels with no bound keep their time."""
+        if self.seconds is None or self.seconds_to_gain is None:
+            return None
+        seconds = self.points.seconds
+        return self.seconds / float(np.nansum(np.minimum(seconds, np.fmin(seconds, self.points.bounds.bound_seconds))))
+
+    @cached_property
+    def speedup_alone(self) -> Column:
+        """By row: the whole run's speed-up if that kernel alone reached its roof."""
+        total = np.full(len(self.points), self.seconds or np.nan)
+        return ratio(total, total - self.points.seconds_to_gain)
+
+    @property
+    def summary(self) -> str:
+        if self.seconds is None:
+            return "Ranking needs times, and this run has none."
+        if self.speedup is None:
+            return "Ranking needs roofs. Give the run a machine with ceilings for what its kernels use."
+        text = (
+            f"With every kernel at its roof, the run would be at most {format_factor(self.speedup)} as fast: "
+            f"{format_seconds(self.seconds_to_gain)} to gain of {format_seconds(self.seconds)}."
+        )
+        unranked = int(np.isnan(self.points.seconds_to_gain).sum())
+        return text + (f" That takes {counted(unranked, 'kernel')} with no time or bound as is." if unranked else "")
+
+
+def rank_run(project: Project, run_id: str) -> Ranking:
+    return _ranking(points_of(project, run_id))
+
+
+_ranking = cached_by_identity(8)(Ranking)
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One run's part of a comparison, in the comparison's rows."""
+
+    points: Points
+    row: Rows
+    """Each of the run's kernels' row in the comparison. Kernels that were split or fused share one."""
+    length: int
+
+    @cached_property
+    def present(self) -> Mask:
+        return np.asarray(np.bincount(self.row, minlength=self.length) > 0)
+
+    @cached_property
+    def seconds(self) -> Column:
+        return self._totals(self.points.seconds)
+
+    @cached_property
+    def launches(self) -> Column:
+        return self._totals(self.points.calls)
+
+    @cached_property
+    def total_seconds(self) -> float | None:
+        return float(np.nansum(self.points.seconds)) or None
+
+    def kernel_ids(self, row: int) -> list[str]:
+        return self._members.get(row, [])
+
+    @cached_property
+    def _members(self) -> dict[int, list[str]]:
+        members: dict[int, list[str]] = {}
+        for row, kernel_id in zip(self.row.tolist(), self.points.kernel_ids, strict=True):
+            members.setdefault(row, []).append(kernel_id)
+        return members
+
+    def _totals(self, column: Column) -> Column:
+        return np.where(self.present, np.bincount(self.row, column, self.length), np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two runs, with a row for each kernel of either."""
+
+    before: Side
+    after: Side
+
+    def __len__(self) -> int:
+        return self.before.length
+
+    @cached_property
+    def speedup(self) -> Column:
+        return ratio(np.where(self.before.seconds > 0, self.before.seconds, np.nan), self.after.seconds)
+
+    @cached_property
+    def seconds_saved(self) -> Column:
+        """Negative for a regression. A kernel that is gone saves all its time, and a new one costs all of its."""
+        before, after = (np.where(side.present, side.seconds, 0.0) for side in (self.before, self.after))
+        return before - after
+
+    @cached_property
+    def status(self) -> NDArray[np.object_]:
+        cases = {
+            ONLY_BEFORE: ~self.after.present,
+            ONLY_AFTER: ~self.before.present,
+            NO_TIME: np.isnan(self.speedup),
+            FASTER: self.speedup > NOISE,
+            SLOWER: self.speedup < 1 / NOISE,
+        }
+        return np.array([*cases, SAME], object)[np.select(list(cases.values()), list(range(len(cases))), len(cases))]
+
+    @cached_property
+    def order(self) -> Rows:
+        """Regressions first, then the rest, each by how much time changed."""
+        return np.lexsort((-np.abs(self.seconds_saved), self.status != SLOWER))
+
+    @cached_property
+    def launches_differ(self) -> Mask:
+        return np.asarray(np.abs(self.before.launches - self.after.launches) > 0)
+
+    @property
+    def run_speedup(self) -> float | None:
+        """Total time over total time, unmatched kernels included. Unknown if a kernel is timed in one run only."""
+        before, after = self.before.total_seconds, self.after.total_seconds
+        is_timed = [side.seconds[self.status == NO_TIME] > 0 for side in (self.before, self.after)]
+        return before / after if before and after and not np.any(is_timed) else None
+
+    @property
+    def summary(self) -> str:
+        totals = " → ".join(format_seconds(side.total_seconds) for side in (self.before, self.after))
+        if not (self.before.total_seconds and self.after.total_seconds):
+            lead = "Runs are compared by time, and one of these has none."
+        elif self.run_speedup is None:
+            lead = f"{totals}, but not all kernels are timed in both runs."
+        else:
+            lead = f"{totals}: {format_change(self.run_speedup)}."
+        statuses = (FASTER, SLOWER, SAME, ONLY_BEFORE, ONLY_AFTER, NO_TIME)
+        counts = [f"{count} {status.lower()}" for status in statuses if (count := int((self.status == status).sum()))]
+        text = f"{lead} Kernels: {', '.join(counts) or 'none'}."
+        if differing := int(self.launches_differ.sum()):
+            text += f" Launch counts differ for {counted(differing, 'kernel')}."
+        return text
+
+    def name(self, row: int, names: Mapping[str, str]) -> str:
+        """A row's kernels by the `names` of their ids: "a + b → fused"."""
+        sides = (" + ".join(names[kernel] for kernel in side.kernel_ids(row)) for side in (self.before, self.after))
+        return " → ".join(dict.fromkeys(filter(None, sides)))
+
+
+def format_change(speedup: float) -> str:
+    if 1 / NOISE <= speedup <= NOISE:
+        return "no change"
+    return f"{format_factor(speedup)} faster" if speedup > 1 else f"{format_factor(1 / speedup)} slower"
+
+
+def compare_runs(project: Project, before_id: str, after_id: str) -> Comparison:
+    return _compare(points_of(project, before_id), points_of(project, after_id), project.kernels)
+
+
+@cached_by_identity(4)
+def _compare(before: Points, after: Points, kernels: Mapping[str, Kernel]) -> Comparison:
+    roots, rows = _lineage(kernels), dict[str, int]()
+    codes = [
+        np.array([rows.setdefault(roots.get(kernel, kernel), len(rows)) for kernel in points.kernel_ids], np.intp)
+        for points in (before, after)
+    ]
+    return Comparison(Side(before, codes[0], len(rows)), Side(after, codes[1], len(rows)))
+
+
+def lineage(project: Project) -> dict[str, str]:
+    """By id of a kernel that continues another: the id of the first of its line. Use `lineage.get(id, id)`."""
+    return _lineage(project.kernels)
+
+
+@cached_by_identity(4)
+def _lineage(kernels: Mapping[str, Kernel]) -> dict[str, str]:
+    links = {kernel.id: kernel.same_as for kernel in kernels.values() if kernel.same_as}
+    roots: dict[str, str] = {}
+    for kernel_id in links:
+        path: dict[str, None] = {}
+        # Merged copies can link kernels in a ring, which ends where it closes.
+        while kernel_id in links and kernel_id not in roots and kernel_id not in path:
+            path[kernel_id] = None
+            kernel_id = links[kernel_id]
+        roots.update(dict.fromkeys(path, roots.get(kernel_id, kernel_id)))
+    return roots

@@ -1,0 +1,136 @@
+"""The bound that a kernel would have after a change. Nothing here changes the data."""
+
+from dataclasses import dataclass
+from dataclasses import replace as replace_fields
+
+from msgspec.structs import replace
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import hardware
+from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
+from roofdesk.model.phrases import format_factor
+from roofdesk.model.points import Point, place_entry, points_of
+from roofdesk.model.project import Project
+from roofdesk.model.runs import Entry
+from roofdesk.model.scenarios import Projection
+from roofdesk.model.units import format_number, format_rate
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a projection comes to. With a `problem`, it has no numbers."""
+
+    point: Point
+    """The ghost. It is analytic: drawn at its `attainable`, with no rate or time of its own."""
+    seconds: float | None = None
+    """The least time after the change, for a kernel with counted work."""
+    bound_gain: float | None = None
+    """The bound's time before over the bound's time after."""
+    speedup: float | None = None
+    """The measured time over the bound's time after: the most that the change and perfect tuning give together."""
+    problem: str = ""
+
+
+def project_point(project: Project, projection: Projection) -> Point:
+    """The ghost. If it cannot be drawn, as when the machine lacks the format, `why_not_drawn` says so."""
+    return outcome_of(project, projection).point
+
+
+def outcome_of(project: Project, projection: Projection) -> Outcome:
+    points = points_of(project, projection.run_id)
+    now, row = points.point(projection.kernel_id), points.row_of[projection.kernel_id]
+    before = {r: amount for r, column in points.bounds.amounts.items() if (amount := column.item(row)) >= 0}
+    machine = projected_machine(project, projection)
+    try:
+        _require_roofs(now, projection, machine)
+        # With a time of one second, the share of the roof is the bound's time.
+        placed = place_entry(_changed_entry(before, now, projection), machine)
+        if not placed.fraction_of_roof:
+            raise RoofdeskError("The machine has no ceiling for anything that this kernel uses.")
+    except RoofdeskError as error:
+        return Outcome(_ghost(place_entry(Entry("counted"), None), projection, str(error)), problem=str(error))
+    after, bound = placed.fraction_of_roof, points.bounds.bound_seconds.item(row)
+    measured = points.bounds.seconds.item(row)
+    return Outcome(
+        _ghost(placed, projection, placed.why_not_drawn),
+        seconds=after if now.kind == "counted" else None,
+        bound_gain=bound / after if bound > 0 else None,
+        speedup=measured / after if measured > 0 else None,
+    )
+
+
+def projected_machine(project: Project, projection: Projection) -> Machine | None:
+    """The machine that the ghost is judged against, with the changed ceilings in place."""
+    machine = project.machines.get(projection.machine_id or project.runs[projection.run_id].machine_id)
+    if machine is None or not projection.ceiling_rates:
+        return machine
+    ceilings = {ceiling.resource: ceiling for ceiling in machine.reference_ceilings}
+    for resource, rate in projection.ceiling_rates.items():
+        old = ceilings.get(resource) or Ceiling(resource, rate, id=f"{projection.id}-{resource}")
+        ceilings[resource] = replace(old, rate=rate, source="projection")
+    return replace(machine, ceilings=ceilings_by_id(ceilings.values()))
+
+
+def on_same_engine(op_class: str, point: Point) -> str:
+    """`op_class` as people mean it for this kernel: a matrix kernel that goes to "FP8" stays on the matrix engine."""
+    stays = hardware.is_tensor(point.op_class) and op_class in hardware.PRECISIONS
+    return op_class + hardware.TENSOR if stays else op_class
+
+
+def describe(project: Project, projection: Projection) -> str:
+    """The changes in a few words: "FP16, traffic ÷2, on H100"."""
+    changes = [projection.op_class] if projection.op_class else []
+    if (factor := projection.traffic_factor) != 1:
+        by = f"÷{format_number(factor)}" if factor > 1 else format_factor(1 / factor)
+        changes.append(f"{projection.traffic_level} traffic {by}".lstrip())
+    changes += [f"{resource} at {format_rate(rate, resource)}" for resource, rate in projection.ceiling_rates.items()]
+    if machine := project.machines.get(projection.machine_id):
+        changes.append(f"on {machine.name}")
+    return ", ".join(changes) or "at its roof"
+
+
+def _require_roofs(now: Point, projection: Projection, machine: Machine | None) -> None:
+    if machine is None:
+        raise RoofdeskError("The run has no machine.")
+    op_class = projection.op_class or now.op_class
+    # A change of precision needs that precision's own ceiling: a general peak would be a substitute.
+    roof = machine.reference(op_class) if projection.op_class else machine.ceiling_for(op_class)
+    if op_class and roof is None and (projection.op_class or projection.machine_id):
+        raise RoofdeskError(f"{machine.name} has no {op_class} ceiling.")
+    if projection.op_class and now.op_class not in set(hardware.OP_CLASSES) - {hardware.UNSPECIFIED}:
+        raise RoofdeskError("The kernel's present precision is not known, so neither is the change in its bytes.")
+
+
+def _changed_entry(before: dict[str, float], now: Point, projection: Projection) -> Entry:
+    if projection.traffic_level and projection.traffic_level not in before:
+        raise RoofdeskError(f"The kernel's {projection.traffic_level} traffic was not counted.")
+    ops = {resource: amount for resource, amount in before.items() if not hardware.is_level(resource)}
+    shrink = 1.0
+    if target := projection.op_class:
+        old, new = (hardware.BYTES_PER_ELEMENT[hardware.precision_of(op)] for op in (now.op_class, target))
+        shrink = new / old
+        moved = sum(ops.pop(op) for op in list(ops) if hardware.is_integer(op) == now.is_integer)
+        ops[target] = ops.get(target, 0.0) + moved
+    traffic = {
+        level: before[level] * shrink / (projection.traffic_factor if projection.traffic_level in ("", level) else 1)
+        for level in before.keys() & hardware.LEVELS
+    }
+    try:
+        return Entry("counted", ops | traffic, 1.0)
+    except ValueError:
+        raise RoofdeskError("The projected traffic is out of range. Use a factor closer to 1.") from None
+
+
+def _ghost(placed: Point, projection: Projection, why_not_drawn: str) -> Point:
+    return replace_fields(
+        placed,
+        run_id=projection.run_id,
+        kernel_id=projection.kernel_id,
+        kind="analytic",
+        seconds=None,
+        amounts={},
+        rates={},
+        rate=None,
+        fraction_of_roof=None,
+        why_not_drawn=why_not_drawn,
+    )
