@@ -50,4 +50,6 @@ class NamedView(Record, frozen=True):
     name: str
     figure_id: str
     view: View | None = None
+    position: float = 0.0
+    """Views are presented in rising order of this."""
     id: str = field(default_factory=new_id)

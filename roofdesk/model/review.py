@@ -1,0 +1,98 @@
+"""Pure edits of threads and named views."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import edits
+from roofdesk.model.figures import Anchor, View
+from roofdesk.model.project import Project
+from roofdesk.model.subjects import numbers_of, subject_of
+from roofdesk.model.threads import Comment, NamedView, Thread
+
+
+def new_thread(
+    project: Project, figure_id: str, anchor: Anchor, view: View | None = None, end: Anchor | None = None
+) -> Thread:
+    """A thread that remembers its subject as it is now. It joins the project with its first `add_comment`."""
+    thread = Thread(anchor, figure_id, view, end=end)
+    return replace(thread, subject=subject_of(project, thread), numbers=numbers_of(project, thread))
+
+
+def add_comment(project: Project, thread: Thread, author: str, text: str, when: datetime | None = None) -> Project:
+    """Start `thread` with this comment, or reply to it. A reply reopens a resolved thread."""
+    thread = project.threads.get(thread.id) or replace(thread, comments={}, resolved=False, settled={})
+    when = when or datetime.now(UTC)
+    position = max([when.timestamp(), *(earlier.position + 0.001 for earlier in thread.comments.values())])
+    comment = Comment(author, when.astimezone(UTC).isoformat(timespec="seconds"), _required(text), position)
+    return edits.put(project, replace(thread, comments={**thread.comments, comment.id: comment}))
+
+
+def edit_comment(project: Project, thread_id: str, comment_id: str, text: str) -> Project:
+    comments = project.threads[thread_id].comments
+    if _required(text) == comments[comment_id].text:
+        return project
+    edited = replace(comments[comment_id], text=_required(text), edited=True)
+    return edits.change(project, Thread, thread_id, comments={**comments, comment_id: edited})
+
+
+def _required(text: str) -> str:
+    if not text.strip():
+        raise RoofdeskError("A comment needs some text.")
+    return text.strip("\n").rstrip()
+
+
+def delete_comment(project: Project, thread_id: str, comment_id: str) -> Project:
+    """A thread goes with its last comment."""
+    comments = {key: comment for key, comment in project.threads[thread_id].comments.items() if key != comment_id}
+    if not comments:
+        return edits.remove(project, Thread, thread_id)
+    return edits.change(project, Thread, thread_id, comments=comments)
+
+
+def resolve(project: Project, thread_id: str) -> Project:
+    thread = project.threads[thread_id]
+    settled = thread.settled | dict.fromkeys(thread.comments, True)
+    return edits.change(project, Thread, thread_id, resolved=True, settled=settled)
+
+
+def reopen(project: Project, thread_id: str) -> Project:
+    return edits.change(project, Thread, thread_id, resolved=False)
+
+
+def oldest_first(threads: Iterable[Thread]) -> list[Thread]:
+    """The order that numbers them, the same in every merged copy."""
+    return sorted(threads, key=lambda t: (min((c.position for c in t.comments.values()), default=0.0), t.id))
+
+
+def written_at(comment: Comment) -> datetime | None:
+    """In the reader's time zone; None if a file holds something other than a time."""
+    try:
+        return datetime.fromisoformat(comment.written).astimezone()
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def views_in_order(project: Project) -> list[NamedView]:
+    return sorted(project.views.values(), key=lambda view: (view.position, view.id))
+
+
+def save_view(project: Project, view: NamedView) -> Project:
+    """Add `view` after the others, under a name that none of them has."""
+    others = project.views.values()
+    position = max([datetime.now(UTC).timestamp(), *(other.position + 1 for other in others)])
+    name = edits.unused_name(view.name, (other.name for other in others))
+    return edits.put(project, replace(view, name=name, position=position))
+
+
+def move_view(project: Project, view_id: str, index: int) -> Project:
+    """Make it the view at `index`, changing no other, so that teammates' moves combine."""
+    views = views_in_order(project)
+    index = min(max(index, 0), len(views) - 1)
+    if views[index].id == view_id:
+        return project
+    others = [view.position for view in views if view.id != view_id]
+    before, after = [others[0] - 2, *others, others[-1] + 2][index : index + 2]
+    return edits.change(project, NamedView, view_id, position=(before + after) / 2)

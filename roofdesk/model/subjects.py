@@ -1,0 +1,171 @@
+"""What a thread is about: its name, whether it is still there, and how its numbers have changed."""
+
+import math
+import textwrap
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from roofdesk.model.figures import Anchor, View
+from roofdesk.model.names import display_names
+from roofdesk.model.points import Point, Points, point_of, points_of
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.threads import Thread
+from roofdesk.model.units import Dimension, format_number, format_quantity, format_rate
+
+_ANNOTATION_NOUNS = {"hguide": "Guide", "vguide": "Guide", "ridge": "Ridge marker", "region": "Shaded region"}
+
+Show = Callable[[float, int], str]
+"""Prints a value to a number of digits."""
+
+
+def ref_of(anchor: Anchor) -> Ref | None:
+    """The selectable thing that an anchor names, if it names one."""
+    if anchor.kind == "point" or anchor.kind == "ceiling" or anchor.kind == "annotation":
+        return Ref(anchor.kind, anchor.id, anchor.run_id)
+    return None
+
+
+def is_detached(project: Project, thread: Thread) -> bool:
+    """Whether what it is about was deleted. A thread on a kernel or a ceiling outlives its figure."""
+    return not _exists(project, ref_of(thread.anchor) or Ref("figure", thread.figure_id))
+
+
+def _exists(project: Project, ref: Ref) -> bool:
+    if ref.kind == "point":
+        return ref.run_id in project.runs and ref.id in points_of(project, ref.run_id).row_of
+    return bool(project.existing((ref,)))
+
+
+def subject_of(project: Project, thread: Thread) -> str:
+    """What it is about, by today's names; or as it was called, if it is gone."""
+    anchor = thread.anchor
+    if is_detached(project, thread):
+        return thread.subject or "Something that was deleted"
+    if anchor.kind == "point":
+        return f"{display_names(project)[anchor.id]} in {project.runs[anchor.run_id].name}"
+    if anchor.kind == "ceiling" and (found := project.find_ceiling(anchor.id)):
+        return f"{found[1].name} ceiling of {found[0].name}"
+    if anchor.kind == "annotation":
+        annotation = project.annotations[anchor.id]
+        noun = _ANNOTATION_NOUNS.get(annotation.kind, annotation.kind.capitalize())
+        words = textwrap.shorten(annotation.text, 50, placeholder="…")
+        return f"{noun} “{words}”" if words else noun
+    figure = project.figures[thread.figure_id].name
+    if region := region_of(thread):
+        return f"Region of {figure}, {format_number(region.x_min, 2)} to {format_number(region.x_max, 2)} FLOP/byte"
+    return figure
+
+
+def region_of(thread: Thread) -> View | None:
+    if thread.end is None:
+        return None
+    try:
+        return View(*sorted((thread.anchor.x, thread.end.x)), *sorted((thread.anchor.y, thread.end.y)))
+    except ValueError:
+        return None
+
+
+def numbers_of(project: Project, thread: Thread) -> dict[str, float]:
+    """Its subject's numbers now. Each key is a quantity, then a colon and the level, ceiling or run that it is of."""
+    anchor = thread.anchor
+    if is_detached(project, thread):
+        return {}
+    if anchor.kind == "annotation":
+        anchor = project.annotations[anchor.id].anchor
+    if anchor.kind == "point" and _exists(project, Ref("point", anchor.id, anchor.run_id)):
+        return _point_numbers(point_of(project, anchor.run_id, anchor.id))
+    ceilings = {f"ceiling:{c.id}": c.rate for machine in project.machines.values() for c in machine.ceilings.values()}
+    if anchor.kind == "ceiling":
+        return {key: rate for key, rate in ceilings.items() if key == f"ceiling:{anchor.id}"}
+    region = region_of(thread)
+    summaries = (_run_numbers(points_of(project, run_id), region) for run_id in project.runs)
+    return {**ceilings, **{key: value for summary in summaries for key, value in summary.items()}}
+
+
+def _point_numbers(point: Point) -> dict[str, float]:
+    work = "integer" if point.is_integer else ""
+    numbers = {
+        "seconds:": point.seconds,
+        f"rate:{work}": point.rate,
+        **{f"intensity:{level}": intensity for level, intensity in point.intensity.items()},
+        f"attainable:{work}": point.attainable,
+        "fraction_of_roof:": point.fraction_of_roof,
+    }
+    return {key: value for key, value in numbers.items() if value is not None}
+
+
+def _run_numbers(points: Points, region: View | None) -> dict[str, float]:
+    """A summary of the run's drawn kernels, or of those in `region`, which changes when any of them moves."""
+    rows = points.drawable
+    if region:
+        across = [(x >= region.x_min) & (x <= region.x_max) for x in points.bounds.intensity.values()]
+        rows = rows & np.any(across, axis=0) & (points.height >= region.y_min) & (points.height <= region.y_max)
+    numbers = {"kernels": float(rows.sum())}
+    if seconds := float(np.nansum(points.seconds[rows])):
+        numbers["total_seconds"] = seconds
+    if rows.any():
+        numbers["mean_rate"] = math.exp(np.log(points.height[rows]).mean())
+        numbers["mean_intensity"] = math.exp(np.log(points.outer_intensity[rows]).mean())
+    return {f"{quantity}:{points.run_id}": value for quantity, value in numbers.items()}
+
+
+def changes_since(project: Project, thread: Thread) -> list[str]:
+    """How the numbers differ from when the thread was started, a line each: "Time 200 ms → 100 ms"."""
+    if is_detached(project, thread) or not thread.numbers:
+        return []
+    then, now = thread.numbers, numbers_of(project, thread)
+    # A ceiling or a run that came later is no change to what was being discussed; a kernel's missing time is.
+    keys = {**then, **now} if thread.anchor.kind == "point" else then
+    changed = (key for key in keys if not math.isclose(then.get(key, math.nan), now.get(key, math.nan), rel_tol=1e-9))
+    lines = (_change(project, key, then.get(key), now.get(key)) for key in changed)
+    return list(dict.fromkeys(filter(None, lines)))
+
+
+def _change(project: Project, key: str, then: float | None, now: float | None) -> str:
+    quantity, _, owner = key.partition(":")
+    if quantity == "ceiling":
+        if not (found := project.find_ceiling(owner)):
+            return "A ceiling was deleted"
+        machine, ceiling = found
+        return _arrow(f"{machine.name} {ceiling.name}", then, now, lambda v, n: format_rate(v, ceiling.resource, n))
+    if quantity in _RUN_QUANTITIES:
+        if owner not in project.runs:
+            return "A run was deleted"
+        label, show = _RUN_QUANTITIES[quantity]
+        # With no kernels left there is no mean, which the count has already said.
+        return "" if now is None else _arrow(f"{project.runs[owner].name}: {label}", then, now, show)
+    if quantity in _POINT_QUANTITIES:
+        label, show = _POINT_QUANTITIES[quantity]
+        if owner == "integer":
+            show = partial(_quantity, Dimension.RATE, integer=True)
+        return _arrow(label.format(level=owner), then, now, show)
+    return ""
+
+
+def _arrow(label: str, then: float | None, now: float | None, show: Show) -> str:
+    for digits in range(3, 7):
+        before, after = (show(v, digits) if v is not None and 0 <= v < 1e300 else "unknown" for v in (then, now))
+        if before != after:
+            return f"{label} {before} → {after}"
+    return f"{label} changed slightly"
+
+
+def _quantity(dimension: Dimension, value: float, digits: int, *, integer: bool = False) -> str:
+    return format_quantity(value, dimension, digits, integer=integer)
+
+
+_POINT_QUANTITIES: dict[str, tuple[str, Show]] = {
+    "seconds": ("Time", partial(_quantity, Dimension.TIME)),
+    "rate": ("Rate", partial(_quantity, Dimension.RATE)),
+    "intensity": ("{level} intensity", format_number),
+    "attainable": ("Roof", partial(_quantity, Dimension.RATE)),
+    "fraction_of_roof": ("Share of roof", lambda fraction, digits: f"{format_number(100 * fraction, digits)}%"),
+}
+_RUN_QUANTITIES: dict[str, tuple[str, Show]] = {
+    "kernels": ("kernels", lambda count, _: f"{count:,.0f}"),
+    "total_seconds": ("time", partial(_quantity, Dimension.TIME)),
+    "mean_rate": ("mean rate", partial(_quantity, Dimension.RATE)),
+    "mean_intensity": ("mean intensity", format_number),
+}
