@@ -5,20 +5,27 @@ import io
 import math
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
+from roofdesk.errors import RoofdeskError
+from roofdesk.figure.visibility import shown_rows
 from roofdesk.model import hardware
 from roofdesk.model.edits import unused_name
+from roofdesk.model.figures import Figure
 from roofdesk.model.launches import Column
+from roofdesk.model.points import points_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.units import Dimension, format_number, format_quantity, si_prefix, unit_scale
 from roofdesk.report.columns import KernelColumns
+from roofdesk.storage.atomic import write_bytes
 
 Format = Literal["csv", "tsv", "markdown", "latex"]
 
+SUFFIXES: dict[str, Format] = {".csv": "csv", ".tsv": "tsv", ".md": "markdown", ".tex": "latex"}
 UNKNOWN = "\N{EN DASH}"
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -48,6 +55,23 @@ def numbers_text(project: Project, format: Format, refs: Iterable[Ref] | None = 
     if format in ("csv", "tsv"):
         return _delimited(_exact_columns(table), "," if format == "csv" else "\t")
     return {"markdown": _markdown, "latex": _latex}[format](_rounded_columns(table))
+
+
+def plotted_refs(project: Project, figure: Figure) -> list[Ref]:
+    """The points that the figure draws, after its ticks, filter and top N, in view or not."""
+    kernel_ids = {run_id: points_of(project, run_id).kernel_ids for run_id in project.runs}
+    shown = shown_rows(project, figure).items()
+    return [Ref("point", kernel_ids[run_id][row], run_id) for run_id, rows in shown for row in rows.tolist()]
+
+
+def write_numbers(project: Project, figure: Figure, path: Path | str) -> None:
+    """Write the plotted points' numbers, in the format that the suffix names."""
+    path = Path(path)
+    if path.suffix.lower() not in SUFFIXES:
+        raise RoofdeskError(f"{path.name} names no format for numbers. End it in one of {', '.join(SUFFIXES)}.")
+    if not (refs := plotted_refs(project, figure)):
+        raise RoofdeskError(f"{figure.name} shows no kernels, so there are no numbers to write.")
+    write_bytes(path, numbers_text(project, SUFFIXES[path.suffix.lower()], refs).encode(errors="replace"))
 
 
 def _exact_columns(table: KernelColumns) -> dict[str, list[str]]:

@@ -5,10 +5,12 @@ import sys
 
 import pytest
 
+from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits
+from roofdesk.model.figures import Figure
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Entry, Run, new_kernel
-from roofdesk.report.numbers import numbers_text
+from roofdesk.report.numbers import numbers_text, write_numbers
 from tests.projects import gpp, machine_with, point_ref, project_with, textbook
 
 DOT = Entry("counted", {"FP32": 2e9, "DRAM": 8e9}, 0.2)
@@ -111,3 +113,18 @@ def test_no_kernels_give_a_header(format):
 def test_it_loads_no_qt():
     code = "import sys, roofdesk.report.numbers; sys.exit('PySide6' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.csv", "run,"), ("a.MD", "| Kernel"), ("a.tex", "% Needs")])
+def test_a_file_holds_only_what_the_figure_plots(tmp_path, name, start):
+    write_numbers(textbook(), Figure(shown={point_ref("dot").id: False}), tmp_path / name)
+    text = (tmp_path / name).read_text(encoding="utf-8")
+    assert text.startswith(start) and "matmul" in text and "dot" not in text
+
+
+def test_nothing_is_written_without_a_format_or_a_kernel(tmp_path):
+    with pytest.raises(RoofdeskError, match="names no format"):
+        write_numbers(textbook(), Figure(), tmp_path / "a.xlsx")
+    with pytest.raises(RoofdeskError, match="shows no kernels"):
+        write_numbers(textbook(), Figure(kernel_filter="absent"), tmp_path / "a.csv")
+    assert list(tmp_path.iterdir()) == []
