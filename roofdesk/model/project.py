@@ -6,6 +6,7 @@ from msgspec import field
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.model.figures import Annotation, Figure, View
+from roofdesk.model.lineage import Lineage
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.record import Record
 from roofdesk.model.runs import Kernel, Run
@@ -38,6 +39,8 @@ class Project(Record, frozen=True):
     workloads: dict[str, Workload] = {}
     threads: dict[str, Thread] = {}
     views: dict[str, NamedView] = {}
+    lineage: Lineage = field(default_factory=Lineage)
+    """For saving and merging. Edits pass it on untouched, and comparisons ignore it."""
 
     @property
     def is_empty(self) -> bool:

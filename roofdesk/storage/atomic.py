@@ -1,10 +1,11 @@
 """Writing a file so that it is always either the old version or the new one."""
 
+import glob
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from roofdesk.errors import RoofdeskError
@@ -20,7 +21,7 @@ class WriteError(RoofdeskError):
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a sibling to write, which then takes the place of `path`, keeping its permissions and any symlink."""
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
+    temporary = target.with_name(f"{_prefix(target)}{secrets.token_hex(4)}.tmp")
     try:
         temporary.touch(exist_ok=False)
         try:
@@ -28,10 +29,14 @@ def replacing(path: Path) -> Iterator[Path]:
                 # A rename would go round a read-only file's protection.
                 target.open("ab").close()
                 shutil.copymode(target, temporary)
+                # On a shared drive, the group is what lets teammates in.
+                with suppress(OSError, AttributeError):
+                    os.chown(temporary, -1, target.stat().st_gid)
             yield temporary
             with temporary.open("rb+") as written:
                 os.fsync(written.fileno())
             temporary.replace(target)
+            _sync_folder(target.parent)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
@@ -41,3 +46,23 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as temporary:
         temporary.write_bytes(data)
+
+
+def leftovers(target: Path) -> list[Path]:
+    """The temporary files of writers of `target` that were killed, or that are still at work."""
+    return list(target.parent.glob(f"{glob.escape(_prefix(target))}{'[0-9a-f]' * 8}.tmp"))
+
+
+def _prefix(target: Path) -> str:
+    # Fifty characters fit the limit on a name's length in any encoding.
+    return f".{target.name[:50]}."
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make the rename outlast a power cut, where the system allows."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,62 @@
+"""What a copy of a session knows of its past, which is all that a merge needs: no clock, no ancestor, no old text."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+if TYPE_CHECKING:
+    from roofdesk.model.project import Project
+
+
+class Branch(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The stamps of a value that has changed since it was added."""
+
+    born: str
+    rest: str
+    """The stamp of every part that `parts` leaves out, or of the value itself if it has no parts."""
+    parts: "dict[str, str | Branch]" = {}
+
+
+Stamp = str | Branch
+"""A string stamps a value and all within it. It is a revision, or several with spaces if each made the same change."""
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """A project in which every value is stamped with the revision that last changed it."""
+
+    content: "Project | None" = None
+    """None before the first save."""
+    stamps: Stamp = ""
+    seen: frozenset[str] = frozenset()
+    """The revisions whose changes it holds, or has overruled."""
+
+
+class Lineage:
+    """Shared by all the snapshots that follow from one opening or one merge, and no part of their value.
+
+    A merge starts a new lineage, so undoing it also takes back the claim to have seen the other copy.
+    """
+
+    def __init__(self, version: Version | None = None, files: dict[Path, str] | None = None) -> None:
+        self.version = version or Version()
+        """Whatever differs from this is an unsaved change."""
+        self.files = {} if files is None else files
+        """The fingerprint of each file when it was last read or written."""
+        self.saves: dict[Path, Version] = {}
+        """A further save to one of these files follows on from the last. Saves to other files are its siblings."""
+
+    def advance(self, version: Version) -> None:
+        """Make every later save and merge follow on from `version`, as in a window, which holds one line of work."""
+        self.version, self.saves = version, {}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Lineage)
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __repr__(self) -> str:
+        return f"<{len(self.version.seen)} revisions>"

@@ -1,0 +1,79 @@
+"""What must hold of a project beyond its types, so that nothing that reads it can trip."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from msgspec.structs import asdict
+
+from roofdesk.model.launches import MAX_LAUNCHES, Launches
+from roofdesk.model.project import Project
+from roofdesk.model.record import Record
+from roofdesk.model.references import repaired
+from roofdesk.model.runs import Entry, Kernel
+from roofdesk.model.units import LARGEST, SMALLEST
+
+_ANY_NUMBER = (-1e100, 1e100)
+_RANGES = {
+    "width_pt": (1, 1e5), "height_pt": (1, 1e5), "font_pt": (0.1, 1e3), "size_pt": (0, 1e3),
+    "warmup": (0, 2**31), "top_n": (0, 2**31), "latency_s": (0, LARGEST), "compulsory_bytes": (0, LARGEST),
+    "traffic_factor": (SMALLEST, LARGEST), "ceiling_rates": (SMALLEST, LARGEST),
+}  # fmt: skip
+"""By field name."""
+
+
+def validate(project: Project) -> None:
+    """Raises ValueError, with the reason. Threads may be detached, so nothing that they refer to need exist."""
+    if not project.figures:
+        raise ValueError("it has no figure")
+    _check_value(project, "")
+    for run in project.runs.values():
+        _check_launches(run.launches, run.name)
+        if not (run.entries.keys() <= project.kernels.keys() >= set(run.launches.kernel_ids)):
+            raise ValueError(f"the run {run.name!r} measures a kernel that is missing")
+    if (reference := dangling_reference(project)) is not None:
+        raise ValueError(f"{reference} refers to something that is missing")
+
+
+def dangling_reference(project: Project) -> str | None:
+    """The first kind of thing that `repaired` would have to mend."""
+    mended = repaired(project)
+    kinds = {"runs": "a run", "figures": "a figure", "annotations": "an annotation", "projections": "a projection",
+             "views": "a named view"}  # fmt: skip
+    return next((kind for name, kind in kinds.items() if getattr(mended, name) != getattr(project, name)), None)
+
+
+def _check_value(value: Any, name: str) -> None:
+    if isinstance(value, float | int):
+        low, high = _RANGES.get(name, _ANY_NUMBER)
+        if not low <= value <= high:
+            raise ValueError(f"{name} is {value}, but must lie between {low:g} and {high:g}")
+    elif isinstance(value, Mapping):
+        for key, member in value.items():
+            if getattr(member, "id", key) != key:
+                raise ValueError(f"one of its {name} is filed under another's id")
+            # There can be very many of these two. An entry checks itself, and a kernel has one number.
+            if not (type(member) is Entry or (type(member) is Kernel and member.compulsory_bytes is None)):
+                _check_value(member, name)
+    elif isinstance(value, tuple):
+        for member in value:
+            _check_value(member, name)
+    elif isinstance(value, Record):
+        for field, member in asdict(value).items():
+            _check_value(member, field)
+
+
+def _check_launches(launches: Launches, run_name: str) -> None:
+    if len(launches) > MAX_LAUNCHES:
+        raise ValueError(f"the run {run_name!r} has more than the limit of {MAX_LAUNCHES:,} launches")
+    kernel_count = len(launches.kernel_ids)
+    if len(set(launches.kernel_ids)) != kernel_count:
+        raise ValueError(f"the run {run_name!r} lists a kernel twice")
+    if not len(launches):
+        return
+    if launches.kernel.min() < 0 or launches.kernel.max() >= kernel_count:
+        raise ValueError(f"a launch of the run {run_name!r} belongs to no kernel")
+    for name, column in {"calls": launches.calls, "seconds": launches.seconds, **launches.amounts}.items():
+        # These two pass over NaN, which is unknown.
+        if np.fmin.reduce(column) < 0 or np.fmax.reduce(column) > LARGEST:
+            raise ValueError(f"the {name} of a launch of the run {run_name!r} is negative or absurdly large")
