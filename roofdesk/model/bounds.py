@@ -52,6 +52,10 @@ class Bounds:
         return [level for level in hardware.LEVELS if level in self.amounts]
 
     @cached_property
+    def resources_in_use(self) -> list[str]:
+        return [resource for resource in (*self.op_classes, *self.levels) if (self.amounts[resource] > 0).any()]
+
+    @cached_property
     def flops(self) -> Column:
         return known_sum((self.amounts[op] for op in self.op_classes if not hardware.is_integer(op)), len(self))
 

@@ -10,7 +10,7 @@ from roofdesk.errors import RoofdeskError
 from roofdesk.model import hardware
 from roofdesk.model.bounds import known_sum
 from roofdesk.model.figures import Annotation, Figure, View
-from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
+from roofdesk.model.machines import TYPED_IN, Ceiling, Machine, ceilings_by_id
 from roofdesk.model.points import point_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.record import new_id
@@ -62,9 +62,20 @@ def put_ceiling(project: Project, machine_id: str, ceiling: Ceiling) -> Project:
     return change(project, Machine, machine_id, ceilings={**project.machines[machine_id].ceilings, ceiling.id: ceiling})
 
 
+def add_ceiling(project: Project, machine_id: str, ceiling: Ceiling, figure_id: str) -> Project:
+    """Add a ceiling and show it, even if no kernel uses it yet."""
+    return show(put_ceiling(project, machine_id, ceiling), figure_id, {ceiling.id: True})
+
+
 def change_ceiling(project: Project, ceiling_id: str, **fields: Any) -> Project:
+    """Set a ceiling's fields. A rate that is typed over no longer has its old source."""
     found = project.find_ceiling(ceiling_id)
-    return put_ceiling(project, found[0].id, replace(found[1], **fields)) if found else project
+    if found is None:
+        return project
+    machine, ceiling = found
+    if fields.get("rate", ceiling.rate) != ceiling.rate:
+        fields = {"source": TYPED_IN, **fields}
+    return put_ceiling(project, machine.id, replace(ceiling, **fields))
 
 
 def pick_reference(project: Project, machine_id: str, ceiling: Ceiling) -> Project:
@@ -106,6 +117,22 @@ def put_entry(project: Project, run_id: str, kernel: Kernel, entry: Entry) -> Pr
     return change(project, Run, run_id, entries={**project.runs[run_id].entries, kernel.id: entry})
 
 
+def retype(project: Project, ref: Ref, entry: Entry) -> Project:
+    """Give a point new numbers. Its launches stay beneath them, unless `entry` takes away something they counted."""
+    run = project.runs[ref.run_id]
+    if ref.id in run.launches.kernel_ids:
+        measured = entry_of(drop_entry(project, run.id, ref.id), ref)
+        keeps_time = entry.seconds or not measured.seconds
+        if entry.kind == "counted" and keeps_time and measured.amounts.keys() <= entry.amounts.keys():
+            differing = {r: amount for r, amount in entry.amounts.items() if measured.amounts.get(r) != amount}
+            entry = Entry("counted", differing, None if entry.seconds == measured.seconds else entry.seconds)
+            if entry == Entry("counted"):
+                return drop_entry(project, run.id, ref.id)
+        else:
+            project = change(project, Run, run.id, launches=run.launches.without_kernels({ref.id}))
+    return put_entry(project, run.id, project.kernels[ref.id], entry)
+
+
 def drop_entry(project: Project, run_id: str, kernel_id: str) -> Project:
     """Take back what was typed over a kernel's launches."""
     return change(project, Run, run_id, entries=_without(project.runs[run_id].entries, {kernel_id}))
@@ -144,6 +171,23 @@ def assume_precision(run: Run, op_class: str) -> Run:
         for kernel_id, entry in run.entries.items()
     }
     return replace(run, launches=launches, entries=entries, provenance=replace(run.provenance, formulas=formulas))
+
+
+def set_precision(project: Project, run_id: str, op_class: str) -> Project:
+    return put(project, assume_precision(project.runs[run_id], op_class))
+
+
+def move_run(project: Project, run_id: str, places: int) -> Project:
+    """Move a run earlier or later. The order of runs is what makes them before and after."""
+    order = list(project.runs)
+    position = order.index(run_id)
+    order.insert(max(0, position + places), order.pop(position))
+    return replace(project, runs={key: project.runs[key] for key in order})
+
+
+def add_tags(project: Project, kernel_ids: Iterable[str], tags: Mapping[str, str]) -> Project:
+    kernels = map(project.kernels.__getitem__, kernel_ids)
+    return put(project, *(replace(kernel, tags={**kernel.tags, **tags}) for kernel in kernels))
 
 
 def show(project: Project, figure_id: str, shown: Mapping[str, bool]) -> Project:

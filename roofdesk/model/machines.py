@@ -16,6 +16,7 @@ Basis = Literal["measured", "datasheet", "derived", "announced"]
 BASES: tuple[Basis, ...] = get_args(Basis)
 """Best first."""
 
+TYPED_IN = "typed in"
 NVIDIA_SEPARATE_UNITS = ("FP64", "INT32")
 
 
@@ -108,5 +109,5 @@ def parse_ceiling(text: str) -> Ceiling:
         if resource and quantity:
             rate = parse_quantity(quantity, rate_dimension(resource))
             label = stem if hardware.is_level(resource) and stem.lower() != resource.lower() else ""
-            return Ceiling(resource, rate, variant=variant, label=label, source="typed in")
+            return Ceiling(resource, rate, variant=variant, label=label, source=TYPED_IN)
     raise RoofdeskError(f'{text!r} is not a ceiling. Write it like "FP32=200 GFLOP/s" or "DRAM=50 GB/s".')

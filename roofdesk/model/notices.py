@@ -49,7 +49,7 @@ def _partial_bounds(points: Points) -> Iterator[str]:
     for resource, ceiling in bounds.ceilings.items():
         if ceiling.resource != resource and (bounds.amounts[resource] > 0).any():
             if resource == hardware.UNSPECIFIED:
-                yield f"The precision is unspecified, so work is judged against {ceiling.name}. Set it if that is wrong."
+                yield f"Work of unspecified precision is judged against {ceiling.name}."
             else:
                 yield f"{resource} work is judged against {ceiling.name}, a ceiling of unspecified precision."
     lacking = [

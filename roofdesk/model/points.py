@@ -1,7 +1,7 @@
 """Where each kernel of a run stands. All of it is derived, never stored."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -121,6 +121,11 @@ class Points:
     @cached_property
     def drawable(self) -> Mask:
         return (self.height > 0) & (self.outer_intensity > 0)
+
+    def total_seconds(self, kernel_ids: Iterable[str]) -> tuple[float, float]:
+        """The known time of these kernels, and how much of it there is to gain."""
+        rows = [self.row_of[kernel_id] for kernel_id in kernel_ids]
+        return float(np.nansum(self.seconds[rows])), float(np.nansum(self.seconds_to_gain[rows]))
 
     def why_not_drawn(self, row: int) -> str:
         if self.drawable[row]:

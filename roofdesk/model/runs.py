@@ -40,6 +40,16 @@ def new_kernel(name: str, qualifiers: Mapping[str, str] | None = None, tags: Map
     return Kernel(kernel_id, name, dict(qualifiers or {}), dict(tags or {}))
 
 
+def tags_text(tags: Mapping[str, str]) -> str:
+    return ", ".join(f"{key}={value}" if value else key for key, value in tags.items())
+
+
+def parse_tags(text: str) -> dict[str, str]:
+    """Tags typed as "solver, threads=8"."""
+    pairs = (part.partition("=") for part in text.split(","))
+    return {key.strip(): value.strip() for key, _, value in pairs if key.strip()}
+
+
 class Entry(Record, frozen=True):
     """One kernel's numbers in a run, as they were given.
 

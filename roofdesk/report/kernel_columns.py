@@ -13,7 +13,7 @@ from roofdesk.model.diagnosis import verdicts
 from roofdesk.model.names import display_names
 from roofdesk.model.points import Points, points_of
 from roofdesk.model.project import Project, Ref
-from roofdesk.model.runs import Kernel
+from roofdesk.model.runs import tags_text
 from roofdesk.model.units import Dimension, format_number, format_quantity, format_share
 
 Values = NDArray[Any]
@@ -33,10 +33,6 @@ class TableColumn:
         return self.show is not None
 
 
-def tags_text(kernel: Kernel) -> str:
-    return ", ".join(f"{key}={value}" if value else key for key, value in kernel.tags.items())
-
-
 def _names(project: Project, points: Points) -> Values:
     return np.array(list(map(display_names(project).__getitem__, points.kernel_ids)), object)
 
@@ -47,7 +43,7 @@ def _run_names(project: Project, points: Points) -> Values:
 
 def _tags(project: Project, points: Points) -> Values:
     kernels = map(project.kernels.__getitem__, points.kernel_ids)
-    return np.array([tags_text(kernel) if kernel.tags else "" for kernel in kernels], object)
+    return np.array([tags_text(kernel.tags) if kernel.tags else "" for kernel in kernels], object)
 
 
 def _remarks(_: Project, points: Points) -> Values:
@@ -84,7 +80,7 @@ COLUMNS = (
         lambda _, p: p.outer_intensity,
         lambda intensity, _: format_number(intensity),
     ),
-    TableColumn("roof", "% of roof", "The least time over the measured time", lambda _, p: p.bounds.fraction_of_roof, _share),
+    TableColumn("roof", "% of roof", "Least time over measured time", lambda _, p: p.bounds.fraction_of_roof, _share),
     TableColumn("limit", "Limit", "The roof that binds", lambda _, p: np.asarray(verdicts(p), object)),
     TableColumn("gain", "To gain", "The time saved if it reached its roof", lambda _, p: p.seconds_to_gain, _time),
     TableColumn("tags", "Tags", "", _tags),

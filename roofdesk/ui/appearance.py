@@ -28,6 +28,8 @@ _COLOURS = {
 }
 _DISABLED_TEXT = ("#a3a9b3", "#676e79")
 
+SCHEMES = {"system": "Follow the &System", "light": "&Light", "dark": "&Dark"}
+
 
 def is_dark() -> bool:
     """Widgets that paint themselves should ask again on `QEvent.Type.PaletteChange`."""
@@ -44,7 +46,16 @@ def apply_scheme(scheme: str) -> None:
             palette.setColor(role, QColor(colours[dark]))
     for role in (Role.WindowText, Role.Text, Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED_TEXT[dark]))
-    QApplication.setPalette(palette)
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    if app.styleSheet() and app.palette().color(Role.Window) == palette.color(Role.Window):
+        return
+    if not app.styleSheet():
+        # Fusion is the one style that honours a palette on every platform.
+        app.setStyle("Fusion")
+    app.setPalette(palette)
+    # Setting it again makes Qt look its palette colours up anew.
+    app.setStyleSheet((RESOURCES / "window.qss").read_text(encoding="utf-8"))
 
 
 def icon(name: str) -> QIcon:

@@ -4,13 +4,30 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QVBoxLayout, QWidget
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.model.units import Dimension, format_quantity, parse_quantity
 from roofdesk.ui.text import problem_label
+
+
+def finish_typing(focused: QWidget | None) -> None:
+    """Apply what is being typed in `focused`, as if Enter had been pressed."""
+    if isinstance(focused, QLineEdit) and focused.isModified():
+        focused.setModified(False)
+        focused.editingFinished.emit()
+
+
+class _Line(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        # Once its text is applied, undo belongs to the document again.
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and not self.isModified():
+            keys = QKeySequence.StandardKey
+            if event.matches(keys.Undo) or event.matches(keys.Redo):
+                return False
+        return super().event(event)
 
 
 class Field(QWidget):
@@ -34,7 +51,7 @@ class Field(QWidget):
         self.parse, self.show_as, self._required = parse, show, required
         self._value: Any = None
         self._shown = ""
-        self.line = QLineEdit(self)
+        self.line = _Line(self)
         self.line.setAccessibleName(name)
         self.line.setPlaceholderText(placeholder)
         self.problem = problem_label(self)
@@ -60,7 +77,13 @@ class Field(QWidget):
         if self.line.text() != self._shown:
             self.line.setText(self._shown)
             self.line.setCursorPosition(0)
+        self.line.setModified(False)
         self.set_problem("")
+
+    def follow(self, value: Any) -> None:
+        """Like `set_value`, but leaves half-typed text alone while the value behind it is unchanged."""
+        if value != self._value:
+            self.set_value(value)
 
     def set_problem(self, reason: str) -> None:
         self.problem.setText(reason)

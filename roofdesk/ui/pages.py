@@ -1,17 +1,17 @@
 """The parts that inspector pages and panels are made of."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QToolButton, QVBoxLayout, QWidget
 
 from roofdesk.model.project import Ref, RefKind
 from roofdesk.ui.appearance import icon
 from roofdesk.ui.desk import Desk
-from roofdesk.ui.fields import ChoiceField, Field, form_layout
+from roofdesk.ui.fields import ChoiceField, Field, finish_typing, form_layout
 
 
 class Panel(QWidget):
@@ -86,21 +86,36 @@ class RecordPage(Panel):
         subject = self.subject()
         if subject is None:
             return
-        if subject != self.ref:
-            self._finish_typing()
+        is_new = subject != self.ref
+        if is_new:
+            # What was being typed belongs to the thing that was selected then.
+            finish_typing(self.focusWidget())
         self.ref = subject
         record = self.record()
         self.show_record(record)
         for attribute, field in self.fields.items():
-            show: Callable[[Any], None] = field.setChecked if isinstance(field, QCheckBox) else field.set_value
-            show(getattr(record, attribute))
+            value = getattr(record, attribute)
+            if isinstance(field, QCheckBox):
+                field.setChecked(value)
+            elif isinstance(field, Field) and not is_new:
+                field.follow(value)
+            else:
+                field.set_value(value)
 
-    def _finish_typing(self) -> None:
-        # What was being typed belongs to the thing that was selected then.
-        focused = self.focusWidget()
-        if isinstance(focused, QLineEdit) and focused.isModified():
-            focused.setModified(False)
-            focused.editingFinished.emit()
+    def expand(self, content: QWidget) -> None:
+        """Unfold the section that holds `content`."""
+        for section in self.findChildren(Section):
+            if section.isAncestorOf(content):
+                section.set_expanded(True)
+
+    def add_section(self, title: str, content: QWidget | None = None, *, expanded: bool = True) -> QFormLayout:
+        """A folding part of the page, and the form inside it."""
+        section = Section(title, expanded=expanded)
+        self.column.addWidget(section)
+        form = form_layout(section.body)
+        if content:
+            form.addRow(content)
+        return form
 
 
 class Section(QWidget):
@@ -126,3 +141,23 @@ class Section(QWidget):
         self.header.setChecked(expanded)
         self.header.setIcon(icon("expanded" if expanded else "collapsed"))
         self.body.setVisible(expanded)
+
+
+class Lazy(QWidget):
+    """Stands in for a widget until it is first shown, so that the window opens sooner."""
+
+    def __init__(self, build: Callable[[], QWidget]) -> None:
+        super().__init__()
+        self._build = build
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+
+    @cached_property
+    def widget(self) -> QWidget:
+        built = self._build()
+        self._layout.addWidget(built)
+        return built
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.widget.show()

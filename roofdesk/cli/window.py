@@ -1,0 +1,24 @@
+"""roofdesk, with no command"""
+
+from argparse import ArgumentParser, Namespace
+
+from roofdesk.cli.inputs import add_input_arguments, load_inputs
+from roofdesk.errors import ReadError
+from roofdesk.system import require_window_support
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_input_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    for path in args.inputs:
+        if not path.exists():
+            raise ReadError(path, "no such file or command", remedy="roofdesk --help lists the commands.")
+    require_window_support()
+    from roofdesk.ui import app
+
+    # Options settle what the import preview would ask, so it is skipped.
+    if args.machine or args.ceiling or args.precision or args.join or args.choose or args.mapping:
+        return app.run(project=load_inputs(args))
+    return app.run(args.inputs)

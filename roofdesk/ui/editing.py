@@ -1,0 +1,176 @@
+"""The Edit and Add menus."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QGuiApplication
+
+from roofdesk.model import edits
+from roofdesk.model.notices import count_of
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.runs import Run
+from roofdesk.ui.desk import Action, Desk
+from roofdesk.ui.workspace import Workspace
+
+MAX_DUPLICATED = 500
+
+
+class Editing(QObject):
+    def __init__(self, desk: Desk, workspace: Workspace) -> None:
+        super().__init__(desk)
+        self._desk, self._document, self._workspace = desk, desk.document, workspace
+
+    def commands(self) -> list[Action]:
+        document = self._document
+        return [
+            Action("edit.undo", "&Undo", document.undo, "Ctrl+Z", icon="undo", enabled=self._can_undo),
+            Action("edit.redo", "&Redo", document.redo, "Ctrl+Shift+Z; Ctrl+Y", icon="redo", enabled=self._can_redo),
+            Action("edit.copy", "&Copy Rows", self._copy, "Ctrl+C", "Copy the selected kernels for a spreadsheet",
+                   enabled=self._has_points),
+            Action("edit.duplicate", "&Duplicate", self._duplicate, "Ctrl+D", enabled=self._can_duplicate),
+            Action("edit.delete", "De&lete", self._delete, "Del; Backspace", enabled=self._has_selection),
+            Action("edit.rename", "Re&name", self._workspace.edit_name, "F2", enabled=self._has_one),
+            Action("edit.select_all", "Select &All Kernels", self._select_all, "Ctrl+A", enabled=self._has_runs),
+            Action("edit.deselect", "Select N&one", partial(document.select, ()), "Ctrl+Shift+A",
+                   "Select nothing, and so see the figure's settings", enabled=self._has_selection),
+            Action("edit.find", "&Find Kernel", self._workspace.focus_filter, "Ctrl+F", enabled=self._has_runs),
+            Action("edit.hide", "&Hide", self._hide, "Ctrl+H", "Leave the selection out of this figure",
+                   enabled=self._can_hide),
+            Action("edit.isolate", "Show Onl&y These", self._isolate, "", "Leave the other kernels out of this figure",
+                   enabled=self._has_points),
+            Action("edit.unhide", "&Show All Kernels", self._unhide, "Ctrl+Shift+H", enabled=self._hides_kernels),
+            Action("add.kernel", "&Kernel…", self._add_kernel, "Ctrl+K", "Type in a kernel's numbers", "kernel"),
+            Action("add.machine", "Machine by &Hand…", self._add_machine, "Ctrl+L", "Type in a machine's peaks"),
+            Action("add.ceiling", "&Ceiling", self._add_ceiling, "", "Add a ceiling to the selected machine",
+                   enabled=self._has_machines),
+            Action("add.run", "Empty &Run", self._add_run, "", "A run to type kernels into"),
+            Action("run.earlier", "Move Run &Up", partial(self._move_run, -1), "Alt+Up",
+                   "Runs are before and after in their order", enabled=self._has_run),
+            Action("run.later", "Move Run Do&wn", partial(self._move_run, 1), "Alt+Down",
+                   "Runs are before and after in their order", enabled=self._has_run),
+        ]  # fmt: skip
+
+    def _can_undo(self) -> bool:
+        return self._document.history.undo_label is not None
+
+    def _can_redo(self) -> bool:
+        return self._document.history.redo_label is not None
+
+    def _has_selection(self) -> bool:
+        return bool(self._document.selection)
+
+    def _has_one(self) -> bool:
+        return self._document.current is not None
+
+    def _has_points(self) -> bool:
+        return any(ref.kind == "point" for ref in self._document.selection)
+
+    def _has_run(self) -> bool:
+        return bool(self._document.current and self._document.current.kind == "run")
+
+    def _has_runs(self) -> bool:
+        return bool(self._document.project.runs)
+
+    def _has_machines(self) -> bool:
+        return bool(self._document.project.machines)
+
+    def _can_duplicate(self) -> bool:
+        return 0 < len(self._document.selection) <= MAX_DUPLICATED
+
+    def _can_hide(self) -> bool:
+        return any(ref.kind in ("machine", "ceiling", "run", "point") for ref in self._document.selection)
+
+    def _hides_kernels(self) -> bool:
+        kernels = self._document.project.kernels
+        return any(not shown and key in kernels for key, shown in self._document.figure.shown.items())
+
+    def _selection_text(self) -> str:
+        selection = self._document.selection
+        kinds = {"kernel" if ref.kind == "point" else ref.kind for ref in selection}
+        noun = kinds.pop() if len(kinds) == 1 else "item"
+        return noun if len(selection) == 1 else count_of(len(selection), noun)
+
+    def _copy(self) -> None:
+        from roofdesk.report.numbers import numbers_text
+
+        points = [ref for ref in self._document.selection if ref.kind == "point"]
+        QGuiApplication.clipboard().setText(numbers_text(self._document.project, "tsv", points))
+        self._desk.said.emit(f"Copied {count_of(len(points), 'row')}.")
+
+    def _duplicate(self) -> None:
+        before = self._document.project
+        self._document.apply(f"Duplicate {self._selection_text()}", edits.duplicate, self._document.selection)
+        self._document.select(_added(before, self._document.project, self._document.selection))
+
+    def _delete(self) -> None:
+        what = self._selection_text()
+        self._document.apply(f"Delete {what}", edits.delete, self._document.selection)
+        self._desk.said.emit(f"Deleted {what}. Undo brings it back.")
+
+    def _select_all(self) -> None:
+        self._document.select(self._workspace.table.shown_refs())
+
+    def _show(self, label: str, shown: dict[str, bool]) -> None:
+        self._document.apply(label, edits.show, self._document.figure_id, shown)
+
+    def _hide(self) -> None:
+        self._show(f"Hide {self._selection_text()}", dict.fromkeys((ref.id for ref in self._document.selection), False))
+
+    def _isolate(self) -> None:
+        kept = {ref.id for ref in self._document.selection}
+        self._show("Show only these", {kernel_id: kernel_id in kept for kernel_id in self._document.project.kernels})
+
+    def _unhide(self) -> None:
+        hidden = self._document.figure.shown.keys() & self._document.project.kernels.keys()
+        self._show("Show all kernels", dict.fromkeys(hidden, True))
+
+    def _add_kernel(self) -> None:
+        from roofdesk.ui.entry.kernel_dialog import KernelDialog
+
+        KernelDialog(self._desk).open()
+
+    def _add_machine(self) -> None:
+        from roofdesk.ui.entry.machine_dialog import MachineDialog
+
+        MachineDialog(self._desk).open()
+
+    def _add_ceiling(self) -> None:
+        self._document.select([Ref("machine", self._machine_in_hand())])
+        self._workspace.focus_field("New ceiling: kind")
+
+    def _add_run(self) -> None:
+        name = edits.unused_name("New run", (run.name for run in self._document.project.runs.values()))
+        run = Run(name, self._machine_in_hand())
+        self._document.apply("Add run", edits.put, run)
+        self._document.select([Ref("run", run.id)])
+        self._workspace.edit_name()
+
+    def _machine_in_hand(self) -> str:
+        """The id of the machine that the selection belongs to, else of the newest."""
+        project = self._document.project
+        for ref in self._document.selection[:1]:
+            run, ceiling = project.runs.get(ref.run_id or ref.id), project.find_ceiling(ref.id)
+            machine_id = run.machine_id if run else ceiling[0].id if ceiling else ref.id
+            if machine_id in project.machines:
+                return machine_id
+        return next(reversed(project.machines), "")
+
+    def _move_run(self, places: int) -> None:
+        self._document.apply("Move run", edits.move_run, self._document.selection[0].id, places)
+
+
+def _added(before: Project, after: Project, originals: tuple[Ref, ...]) -> list[Ref]:
+    """The copies that duplicating `originals` made."""
+    candidates = [
+        *(Ref("machine", machine_id) for machine_id in after.machines),
+        *(Ref("ceiling", ceiling_id) for key in before.machines for ceiling_id in after.machines[key].ceilings),
+        *(Ref("run", run_id) for run_id in after.runs),
+        *(Ref("annotation", annotation_id) for annotation_id in after.annotations),
+        *(
+            Ref("point", key, run_id)
+            for run_id in {ref.run_id for ref in originals} - {""}
+            for key in after.runs[run_id].entries
+        ),
+    ]
+    old = set(before.existing(tuple(candidates)))
+    return [ref for ref in candidates if ref not in old]

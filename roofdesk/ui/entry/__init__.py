@@ -1,0 +1,1 @@
+"""Typing in machines and kernels by hand."""

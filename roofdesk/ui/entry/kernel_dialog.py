@@ -1,0 +1,119 @@
+"""Typing in kernels."""
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QDialogButtonBox
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import edits, hardware
+from roofdesk.model.points import place_entry
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.runs import Entry, Run
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.entry.entry_form import EntryForm
+from roofdesk.ui.entry.preview_dialog import PreviewDialog
+from roofdesk.ui.fields import ChoiceField, Field
+from roofdesk.ui.summaries import point_summary
+
+TYPED_RUN = "Typed kernels"
+
+
+class KernelDialog(PreviewDialog):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "New Kernel", "Add")
+        self.name = Field("Name", placeholder="kernel")
+        self.run = ChoiceField("Run")
+        self.run.setToolTip("The run that it joins, and so the machine that it is judged against")
+        self.numbers = EntryForm()
+        self.numbers.form.insertRow(0, "Name", self.name)
+        self.numbers.form.addRow("Run", self.run)
+        self.column.addWidget(self.numbers)
+        self.column.addStretch()
+        self.setTabOrder(self.name, self.numbers.kind)
+        self.another_button = self.buttons.addButton("Add A&nother", QDialogButtonBox.ButtonRole.ActionRole)
+        self.another_button.setToolTip("Add this kernel and start on the next (Ctrl+Enter)")
+        self.another_button.setShortcut("Ctrl+Return")
+        self.another_button.clicked.connect(self._add_another)
+
+        self._offer_runs(self._likeliest_run())
+        self.numbers.set_entry(Entry("counted"), self._likeliest_precision())
+        for signal in (self.name.edited, self.run.committed, self.numbers.edited):
+            signal.connect(self._update_preview)
+        self._update_preview()
+        self.name.setFocus()
+
+    def _offer_runs(self, chosen: Run | None) -> None:
+        project = self.document.project
+        name = edits.unused_name(TYPED_RUN, (run.name for run in project.runs.values()))
+        fresh = [Run(name, machine_id) for machine_id in project.machines or [""]]
+        self._runs = {run.id: run for run in (*project.runs.values(), *fresh)}
+
+        def described(run: Run) -> str:
+            machine = project.machine_of(run)
+            return f"{run.name if run.id in project.runs else 'New run'}{f', on {machine.name}' if machine else ''}"
+
+        self.run.set_options({run.id: described(run) for run in self._runs.values()})
+        selected = self.document.current
+        self.run.set_value(
+            (chosen or next((r for r in fresh if selected and r.machine_id == selected.id), fresh[-1])).id
+        )
+
+    def _likeliest_run(self) -> Run | None:
+        """The selected run, else the last typed one: hand-typed numbers do not slip into a profile unasked."""
+        project, selected = self.document.project, self.document.current
+        if selected and selected.kind == "run":
+            return project.runs[selected.id]
+        typed = [run for run in project.runs.values() if not run.provenance.files]
+        if selected and selected.kind == "machine":
+            typed = [run for run in typed if run.machine_id == selected.id]
+        return next((run for run in typed if selected and run.id == selected.run_id), typed[-1] if typed else None)
+
+    def _likeliest_precision(self) -> str:
+        machine = self.document.project.machine_of(self._runs[self.run.value()])
+        peak = machine and (machine.reference("FP64") or machine.ceiling_for(hardware.UNSPECIFIED))
+        return peak.resource if peak else "FP64"
+
+    def _with_kernel(self, project: Project) -> Project:
+        run = self._runs[self.run.value()]
+        name = self.name.value() or self.name.line.placeholderText()
+        with_run = project if run.id in project.runs else edits.put(project, run)
+        return edits.add_kernel(with_run, run.id, name, self.numbers.entry())
+
+    def _update_preview(self) -> None:
+        self.problem.clear()
+        project, run = self.document.project, self._runs[self.run.value()]
+        machine = project.machine_of(run)
+        try:
+            self.summary.setText(point_summary(place_entry(self.numbers.entry(), machine)))
+            project = self._with_kernel(project)
+        except RoofdeskError:
+            self.summary.setText("Quantities take units and formulas: 3.2 ms, 512 MiB, 2*4096^3.")
+        alone = Project(machines={machine.id: machine} if machine else {}, kernels=project.kernels)
+        self.preview.show_project(replace(alone, runs={run.id: project.runs.get(run.id, run)}))
+
+    def _add(self) -> bool:
+        if not self.numbers.check():
+            return False
+        try:
+            self.document.apply("Add kernel", self._with_kernel)
+        except RoofdeskError as error:
+            self.problem.setText(str(error))
+            return False
+        run = self.document.project.runs[self.run.value()]
+        self.document.select([Ref("point", run.kernel_ids[-1], run.id)])
+        self._offer_runs(run)
+        return True
+
+    def _add_another(self) -> None:
+        if self._add():
+            entry = self.numbers.entry()
+            self.name.set_value("")
+            self.numbers.set_entry(
+                Entry(entry.kind, op_class=entry.op_class),
+                place_entry(entry, None).op_class or self._likeliest_precision(),
+            )
+            self._update_preview()
+            self.name.setFocus()
+
+    def accept(self) -> None:
+        if self._add():
+            super().accept()

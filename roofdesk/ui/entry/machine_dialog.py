@@ -1,0 +1,62 @@
+"""Typing in a machine."""
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import edits
+from roofdesk.model.machines import TYPED_IN, Ceiling, Machine, ceilings_by_id
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.units import Dimension
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.entry.preview_dialog import PreviewDialog
+from roofdesk.ui.entry.resource_rows import LEVEL_CHOICES, OP_CLASS_CHOICES, ResourceRows
+from roofdesk.ui.fields import Field, form_layout
+from roofdesk.ui.summaries import ridge_summary
+from roofdesk.ui.text import plain_label
+
+
+class MachineDialog(PreviewDialog):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "New Machine", "Add")
+        self.name = Field("Name", placeholder="My machine")
+        self.compute = ResourceRows("Peak rate", OP_CLASS_CHOICES, Dimension.RATE)
+        self.memory = ResourceRows("Bandwidth", LEVEL_CHOICES, Dimension.BANDWIDTH)
+        form = form_layout()
+        form.addRow("Name", self.name)
+        form.addRow("Peak rate", self.compute)
+        form.addRow("Bandwidth", self.memory)
+        self.column.addLayout(form)
+        self.column.addWidget(plain_label("Variants, sources and more can follow in the inspector.", muted=True))
+        self.column.addStretch()
+        self.compute.edited.connect(self._update_preview)
+        self.memory.edited.connect(self._update_preview)
+        self._update_preview()
+        self.name.setFocus()
+
+    def _machine(self) -> Machine:
+        rates = {**self.compute.values(), **self.memory.values()}
+        ceilings = (Ceiling(resource, rate, source=TYPED_IN) for resource, rate in rates.items())
+        return Machine(self.name.value() or self.name.line.placeholderText(), ceilings_by_id(ceilings))
+
+    def _update_preview(self) -> None:
+        self.problem.clear()
+        try:
+            machine = self._machine()
+        except RoofdeskError:
+            return  # Half-typed: keep the last good picture.
+        project = edits.put(Project(), machine)
+        everything = dict.fromkeys(machine.ceilings, True)
+        self.preview.show_project(edits.show(project, project.figure_named(None).id, everything))
+        self.summary.setText(ridge_summary(machine))
+
+    def accept(self) -> None:
+        if not all([self.compute.check(), self.memory.check()]):
+            return
+        try:
+            machine = self._machine()
+            if not machine.ceilings:
+                raise RoofdeskError("Give a peak rate or a bandwidth.")
+        except RoofdeskError as error:
+            self.problem.setText(str(error))
+            return
+        self.document.apply("Add machine", edits.add_machine, machine)
+        self.document.select([Ref("machine", machine.id)])
+        super().accept()

@@ -1,0 +1,1 @@
+"""Bringing files and pasted rows into the open project."""

@@ -1,0 +1,251 @@
+"""The preview of an import: what was found, and what it will be judged against. Nothing is added until it is accepted."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QPushButton, QScrollArea, QWidget
+from shiboken6 import isValid
+
+from roofdesk.api.loading import combined
+from roofdesk.errors import RoofdeskError
+from roofdesk.importers.contract import Imported
+from roofdesk.model import hardware
+from roofdesk.model.machines import Machine
+from roofdesk.model.notices import count_of, project_notices
+from roofdesk.model.points import points_of
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.runs import Run
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.entry.preview_dialog import PreviewDialog
+from roofdesk.ui.entry.resource_rows import OP_CLASS_CHOICES
+from roofdesk.ui.fields import ChoiceField, Field, finish_typing, form_layout
+from roofdesk.ui.importing.importing import Purpose, Reading, read_all
+from roofdesk.ui.importing.plan import Plan
+from roofdesk.ui.kernel_model import KernelView
+from roofdesk.ui.text import WrappingText, plain_label
+
+FROM_CATALOGUE = "catalogue"
+MAX_NOTICES = 30
+_WORDS = {"add": ("Import", "Import"), "complete": ("Complete Run", "Join"), "replace": ("Re-import Run", "Replace")}
+
+
+class ImportDialog(PreviewDialog):
+    def __init__(self, desk: Desk, readings: list[Reading], purpose: Purpose = "add", target_id: str = "") -> None:
+        super().__init__(desk, *_WORDS[purpose])
+        self._readings = readings
+        self.plan = Plan(Imported(), purpose, target_id)
+        self._picked: list[Machine] = []
+        self._scroller = QScrollArea()
+        self._scroller.setWidgetResizable(True)
+        self._scroller.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.column.addWidget(self._scroller)
+        self.table = KernelView()
+        self.table.setFrameShape(KernelView.Shape.StyledPanel)
+        self.table.setFixedHeight(150)
+        self.results.addWidget(self.table)
+        self.resize(1080, 620)
+        self._take_readings()
+        self.plan.join = self._are_parts()
+        self._rebuild()
+        self.accept_button.setFocus()
+
+    def _take_readings(self) -> None:
+        self.plan.found = combined([reading.found for reading in self._readings if reading.found])
+
+    def _are_parts(self) -> bool:
+        """Whether the files draw nothing apart, and something when joined."""
+
+        def draws(join: bool) -> bool:
+            alone = replace(self.plan, purpose="add", join=join).apply(Project())
+            return any(points_of(alone, run_id).drawable.any() for run_id in alone.runs)
+
+        try:
+            return len(self._readings) > 1 and not draws(join=False) and draws(join=True)
+        except RoofdeskError:
+            return False
+
+    def _rebuild(self) -> None:
+        content = QWidget()
+        form = form_layout(content)
+        form.setContentsMargins(0, 0, 6, 0)
+        self.machine_fields: list[ChoiceField] = []
+        for reading in self._readings:
+            self._add_reading(form, reading)
+        self.join = QCheckBox("These are parts of one run: join them", content)
+        self.join.setToolTip("FLOPs in one file, bytes or times in another, matched by kernel name")
+        self.join.setChecked(self.plan.join)
+        self.join.clicked.connect(self._set_join)
+        form.addRow(self.join)
+        form.setRowVisible(self.join, len(self.plan.found.runs) > 1 and self.plan.purpose != "complete")
+        if self.plan.purpose == "add":
+            for run in self.plan.found.runs[: 1 if self.plan.join else None]:
+                self._add_run(form, run)
+        self.precision = ChoiceField("Precision", {op_class: op_class for op_class in OP_CLASS_CHOICES})
+        self.precision.setToolTip("Of the work for which the file names none")
+        self.precision.set_value(self.plan.precision)
+        self.precision.committed.connect(self._set_precision)
+        form.addRow("Precision", self.precision)
+        form.setRowVisible(self.precision, self._has_unspecified_work())
+        self.notices = WrappingText("Notices")
+        form.addRow(QWidget())
+        form.addRow(self.notices)
+        if old := self._scroller.takeWidget():
+            old.deleteLater()
+        self._scroller.setWidget(content)
+        self._update_preview()
+
+    def _add_reading(self, form: QFormLayout, reading: Reading) -> None:
+        from roofdesk.importers.table.reader import TOOL
+
+        found = reading.found or Imported()
+        tools = dict.fromkeys(run.provenance.tool for run in found.runs)
+        ceilings = sum(len(machine.ceilings) for machine in found.machines)
+        contents = [
+            *tools,
+            count_of(len(found.kernels), "kernel") if found.runs else "",
+            ceilings and count_of(ceilings, "ceiling"),
+        ]
+        form.addRow(plain_label(reading.name, bold=True))
+        form.addRow(plain_label("  ·  ".join(str(part) for part in contents if part), muted=True))
+        for choice in found.choices:
+            field = ChoiceField(choice.question, choice.answers)
+            field.set_value(choice.chosen)
+            field.committed.connect(partial(self._choose, reading, choice.key))
+            form.addRow(plain_label(choice.question))
+            form.addRow(field)
+        if TOOL in tools:
+            columns = QPushButton("Check the &Columns…")
+            columns.setAutoDefault(False)
+            columns.setToolTip("See or change what each column is taken to mean")
+            columns.clicked.connect(partial(self._map_columns, reading))
+            form.addRow("", columns)
+
+    def _add_run(self, form: QFormLayout, run: Run) -> None:
+        project = self.document.project
+        name = Field("Run name", required=True)
+        name.set_value(self.plan.names.get(run.id, run.name))
+        name.committed.connect(partial(self._rename, run.id))
+        match = self.plan.catalogue_match(run)
+        offered = [
+            *((machine, f"{machine.name} (from the file)") for machine in self.plan.found.machines),
+            *((machine, machine.name) for machine in project.machines.values()),
+            *((machine, f"{machine.name} (catalogue)") for machine in (match, *self._picked) if machine),
+        ]
+        field = ChoiceField(
+            "Machine",
+            {**{m.id: text for m, text in offered}, "": "None yet", FROM_CATALOGUE: "Pick from the catalogue…"},
+        )
+        chosen = self.plan.machine_of(project, run)
+        field.set_value(chosen.id if chosen else "")
+        field.committed.connect(partial(self._set_machine, run, {machine.id: machine for machine, _ in offered}))
+        self.machine_fields.append(field)
+        form.addRow(QWidget())
+        form.addRow("Run", name)
+        form.addRow("Machine", field)
+        if not chosen:
+            pick = QPushButton("Pick a &Machine…")
+            pick.setAutoDefault(False)
+            pick.clicked.connect(partial(field.choose, FROM_CATALOGUE))
+            form.addRow("", pick)
+
+    def _has_unspecified_work(self) -> bool:
+        alone = Project(runs={run.id: run for run in self.plan.found.runs})
+        return any(hardware.UNSPECIFIED in points_of(alone, run_id).bounds.amounts for run_id in alone.runs)
+
+    def _rename(self, run_id: str, name: str) -> None:
+        self.plan.names[run_id] = name
+
+    def _set_join(self) -> None:
+        self.plan.join = self.join.isChecked()
+        self._rebuild()
+
+    def _set_precision(self, op_class: str) -> None:
+        self.plan.precision = op_class
+        self._update_preview()
+
+    def _set_machine(self, run: Run, offered: dict[str, Machine], machine_id: str) -> None:
+        from roofdesk.ui.machine_picker import pick_machine
+
+        if machine_id != FROM_CATALOGUE:
+            self.plan.machines[run.id] = offered.get(machine_id)
+        elif picked := pick_machine(self.desk, run.provenance.device):
+            self._picked.append(picked)
+            # One pick also serves the runs that have no machine yet.
+            waiting = [r for r in self.plan.found.runs if not self.plan.machine_of(self.document.project, r)]
+            self.plan.machines.update({each.id: picked for each in (run, *waiting)})
+        self._rebuild()
+        self.accept_button.setFocus()
+
+    def _choose(self, reading: Reading, key: str, answer: str) -> None:
+        self._read_again(reading, {**reading.choices, key: answer})
+
+    def _map_columns(self, reading: Reading) -> None:
+        from roofdesk.ui.mapping_dialog import ask_mapping
+
+        if (choices := ask_mapping(self.desk, reading.source, reading.choices)) is not None:
+            self._read_again(reading, choices)
+
+    def _read_again(self, reading: Reading, choices: dict[str, str]) -> None:
+        fresh = Reading(reading.source, choices)
+
+        def take() -> None:
+            if isValid(self):
+                # The runs are new, but what the user chose for them still holds.
+                for old, new in zip((reading.found or Imported()).runs, (fresh.found or Imported()).runs, strict=False):
+                    self.plan.carry_over(old.id, new.id)
+                reading.choices, reading.found = fresh.choices, fresh.found
+                self._take_readings()
+                self._rebuild()
+
+        def warn(problem: str) -> None:
+            if isValid(self):
+                self._rebuild()
+                self.problem.setText(problem)
+
+        read_all(self.desk, [fresh], take, warn)
+
+    def _update_preview(self) -> None:
+        before = self.document.project
+        try:
+            after = self.plan.apply(before)
+        except RoofdeskError as error:
+            self.problem.setText(str(error))
+            self.accept_button.setEnabled(False)
+            return
+        self.problem.clear()
+        self.accept_button.setEnabled(True)
+        runs = {key: run for key, run in after.runs.items() if key not in before.runs or key == self.plan.target_id}
+        wanted = {run.machine_id for run in runs.values()} | (after.machines.keys() - before.machines.keys())
+        machines = {key: machine for key, machine in after.machines.items() if key in wanted}
+        alone = Project(machines=machines, kernels=after.kernels, runs=runs)
+        self.preview.show_project(alone)
+        self.table.show_project(alone)
+        self.table.setVisible(bool(runs))
+        notices = [*self.plan.found.notices, *project_notices(alone)]
+        if len(runs) == 1:
+            notices = [notice.removeprefix(f"{next(iter(runs.values())).name}: ") for notice in notices]
+        self.notices.set_text("\n\n".join(notice[:600] for notice in notices[:MAX_NOTICES]))
+        self.summary.setText(self._losses(before, after))
+        self.summary.setVisible(bool(self.summary.text()))
+
+    def _losses(self, before: Project, after: Project) -> str:
+        if self.plan.purpose != "replace":
+            return ""
+        gone = set(before.runs[self.plan.target_id].kernel_ids) - set(after.runs[self.plan.target_id].kernel_ids)
+        return f"Not in the new file, and so removed from the run: {count_of(len(gone), 'kernel')}." if gone else ""
+
+    def accept(self) -> None:
+        finish_typing(self.focusWidget())
+        # A changed choice may still be being read.
+        self.desk.jobs.wait()
+        if not self.accept_button.isEnabled():
+            return
+        before = self.document.project
+        self.document.apply(self.windowTitle().capitalize(), self.plan.apply)
+        after = self.document.project
+        new_runs = [run for run in after.runs.values() if run.id not in before.runs]
+        # Lead on to whatever needs attention: a run that draws nothing explains itself in the inspector.
+        if idle := [run for run in new_runs if not points_of(after, run.id).drawable.any()]:
+            self.document.select([Ref("run", idle[0].id)])
+        self.desk.said.emit(f"Imported {', '.join(reading.name for reading in self._readings)}.")
+        super().accept()

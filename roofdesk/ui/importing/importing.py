@@ -1,0 +1,144 @@
+"""Reading files and pasted rows in the background, asking what they leave open, and handing them to the preview."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QInputDialog
+
+from roofdesk.errors import Progress, RoofdeskError
+from roofdesk.ui.desk import Action, Desk
+
+if TYPE_CHECKING:
+    from roofdesk.importers.contract import Choice, Imported
+
+Purpose = Literal["add", "complete", "replace"]
+FILTERS = (
+    "Profiles, tables and machines (*.csv *.tsv *.txt *.json *.xlsx *.toml *.cubex *.log *.out *.gz);;All files (*)"
+)
+
+
+@dataclass
+class Reading:
+    """One input on its way in."""
+
+    source: Path | str
+    """A path, or pasted text."""
+    choices: dict[str, str] = field(default_factory=dict)
+    found: "Imported | None" = None
+
+    @property
+    def name(self) -> str:
+        return self.source.name if isinstance(self.source, Path) else "Pasted rows"
+
+    def read(self, progress: Progress) -> "Imported":
+        from roofdesk.importers.contract import ReadOptions
+        from roofdesk.importers.registry import read_path
+
+        options = ReadOptions(self.choices, progress)
+        if isinstance(self.source, Path):
+            return read_path(self.source, options)
+        from roofdesk.importers.table.reader import read_text
+
+        return read_text(self.source, self.name, options)
+
+
+def read_all(
+    desk: Desk, readings: Sequence[Reading], then: Callable[[], object], warn: Callable[[str], object]
+) -> None:
+    """Read each input that is not read yet. If one fails or is cancelled, `then` is never called."""
+    reading = next((reading for reading in readings if reading.found is None), None)
+    if reading is None:
+        then()
+        return
+
+    def keep(found: "Imported") -> None:
+        reading.found = found
+        read_all(desk, readings, then, warn)
+
+    def ask_or_warn(error: RoofdeskError) -> None:
+        from roofdesk.importers.contract import NeedsChoice
+        from roofdesk.importers.table.reader import NeedsMapping
+        from roofdesk.ui.mapping_dialog import ask_mapping
+
+        if isinstance(error, NeedsMapping):
+            choices = ask_mapping(desk, reading.source, reading.choices)
+        elif isinstance(error, NeedsChoice):
+            answer = _ask(desk, f"{reading.name}: {error.problem}.", error.choice)
+            choices = None if answer is None else {**reading.choices, error.choice.key: answer}
+        else:
+            warn(f"{error} Nothing was imported.")
+            return
+        if choices is not None:
+            reading.choices = choices
+            read_all(desk, readings, then, warn)
+
+    desk.jobs.start(f"Reading {reading.name}", reading.read, keep, ask_or_warn)
+
+
+def _ask(desk: Desk, problem: str, choice: "Choice") -> str | None:
+    answers = {text: answer for answer, text in choice.answers.items()}
+    if len(answers) <= 3:
+        return answers.get(desk.decide(choice.question, problem, *answers) or "")
+    text, accepted = QInputDialog.getItem(desk.window, "Import", choice.question, list(answers), editable=False)
+    return answers[text] if accepted else None
+
+
+class Importing(QObject):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._desk = desk
+
+    def commands(self) -> list[Action]:
+        return [
+            Action("file.import", "&Import…", self._import_files, "Ctrl+I",
+                   "Import a profiler's output, a table of kernels or a machine file", "import"),
+            Action("file.import_folder", "Import &Folder…", self._import_folder, "Ctrl+Shift+I",
+                   "Import a ROCm Compute Profiler workload, rocprofv3 passes or PAPI ranks"),
+            Action("edit.paste", "&Paste Rows", self._paste, "Ctrl+V", "Add kernels copied from a spreadsheet"),
+            Action("run.complete", "Complete Run from Fi&le…", partial(self._update_run, "complete"), "",
+                   "Join another file's bytes, FLOPs or times to the selected run", enabled=self._has_run),
+            Action("run.reimport", "R&e-import Run…", partial(self._update_run, "replace"), "",
+                   "Replace the selected run's numbers from a newer file, keeping notes and styling", enabled=self._has_run),
+        ]  # fmt: skip
+
+    def start(self, sources: Sequence[Path | str], purpose: Purpose = "add", run_id: str = "") -> None:
+        if not sources:
+            return
+        earlier = self._desk.document.project.runs[run_id].provenance.options if purpose == "replace" else {}
+        readings = [Reading(source, dict(earlier)) for source in sources]
+        self._desk.warned.emit("")
+        read_all(self._desk, readings, partial(self._preview, readings, purpose, run_id), self._desk.warned.emit)
+
+    def _preview(self, readings: list[Reading], purpose: Purpose, run_id: str) -> None:
+        from roofdesk.ui.importing.import_dialog import ImportDialog
+
+        if run_id and run_id not in self._desk.document.project.runs:
+            purpose, run_id = "add", ""
+        ImportDialog(self._desk, readings, purpose, run_id).open()
+
+    def _import_files(self) -> None:
+        self.start(self._desk.ask_files_to_open("Import", FILTERS))
+
+    def _import_folder(self) -> None:
+        if folder := self._desk.ask_folder("Import Folder"):
+            self.start([folder])
+
+    def _paste(self) -> None:
+        text = QGuiApplication.clipboard().text()
+        if not text.strip():
+            raise RoofdeskError("The clipboard holds no text. Copy rows of a spreadsheet, with their header.")
+        self.start([text])
+
+    def _has_run(self) -> bool:
+        current = self._desk.document.current
+        return bool(current and current.kind in ("run", "point"))
+
+    def _update_run(self, purpose: Purpose) -> None:
+        selected = self._desk.document.selection[0]
+        title = "Complete Run" if purpose == "complete" else "Re-import Run"
+        self.start(self._desk.ask_files_to_open(title, FILTERS), purpose, selected.run_id or selected.id)

@@ -1,0 +1,1 @@
+"""The inspector, and its pages for machines, ceilings, runs and kernels."""

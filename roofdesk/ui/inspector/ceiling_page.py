@@ -1,0 +1,90 @@
+"""The inspector's page for a ceiling."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QPushButton
+
+from roofdesk.model import edits, hardware
+from roofdesk.model.diagnosis import bytes_in_flight
+from roofdesk.model.machines import BASES, Ceiling, Machine
+from roofdesk.model.units import Dimension, format_number, format_quantity, rate_dimension
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.entry.resource_rows import LEVEL_CHOICES, OP_CLASS_CHOICES
+from roofdesk.ui.fields import ChoiceField, Field, QuantityField
+from roofdesk.ui.figures.style_editor import StyleEditor
+from roofdesk.ui.pages import Lazy, RecordPage
+from roofdesk.ui.text import as_tooltip, plain_label
+
+CACHE_LINE_BYTES = 64
+
+
+class CeilingPage(RecordPage):
+    kind = "ceiling"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.heading = plain_label(bold=True)
+        self.role = plain_label(muted=True)
+        self.make_reference = QPushButton("Judge Kernels Against This")
+        self.make_reference.clicked.connect(self._make_reference)
+        for widget in (self.heading, self.role, self.make_reference):
+            self.column.addWidget(widget)
+
+        self.resource = ChoiceField("Kind")
+        self.rate = QuantityField("Rate", Dimension.RATE, required=True)
+        self.latency = QuantityField("Latency", Dimension.TIME)
+        self.latency.line.setPlaceholderText("e.g. 80 ns")
+        self.in_flight = plain_label(muted=True)
+        self.remark = plain_label(muted=True)
+        self._form = form = self.add_form()
+        self.bind(form, "Rate", "rate", self.rate)
+        self.bind(form, "Kind", "resource", self.resource)
+        self.bind(form, "Variant", "variant", Field("Variant", placeholder="e.g. no FMA, scalar"))
+        self.bind(form, "Label", "label", Field("Label", placeholder="e.g. HBM3"))
+        self.bind(form, "Basis", "basis", ChoiceField("Basis", {basis: basis.capitalize() for basis in BASES}))
+        self.bind(form, "Source", "source", Field("Source"))
+        form.addRow(self.remark)
+        self.bind(form, "Latency", "latency_s", self.latency)
+        form.addRow(self.in_flight)
+        self.add_section("Style", Lazy(partial(StyleEditor, desk)), expanded=False)
+
+    def _found(self) -> tuple[Machine, Ceiling]:
+        found = self.document.project.find_ceiling(self.ref.id)
+        assert found
+        return found
+
+    def record(self) -> Ceiling:
+        return self._found()[1]
+
+    def write(self, label: str, **fields: Any) -> None:
+        self.document.apply(label, edits.change_ceiling, self.ref.id, **fields)
+
+    def show_record(self, record: Ceiling) -> None:
+        machine = self._found()[0]
+        is_reference = machine.reference(record.resource) == record
+        ridge = None if record.is_memory else machine.reference("DRAM")
+        self.heading.setText(f"{record.name}, {machine.name}")
+        self.role.setText(
+            ("Kernels are judged against this ceiling." if is_reference else "A guide: drawn, but not judged against.")
+            + (f" Its DRAM ridge is at {format_number(record.rate / ridge.rate)} FLOP/byte." if ridge else "")
+        )
+        self.make_reference.setVisible(not is_reference)
+        resources = LEVEL_CHOICES if record.is_memory else OP_CLASS_CHOICES
+        self.resource.set_options({resource: resource for resource in (*resources, record.resource)})
+        self.rate.set_dimension(rate_dimension(record.resource), integer=hardware.is_integer(record.resource))
+        self.fields["source"].setToolTip(as_tooltip(record.source))
+        self.remark.setText(record.note)
+        self._form.setRowVisible(self.remark, bool(record.note))
+        self._form.setRowVisible(self.latency, record.is_memory)
+        needed = bytes_in_flight(record)
+        self._form.setRowVisible(self.in_flight, needed is not None)
+        if needed is not None:
+            self.in_flight.setText(
+                f"Reaching this bandwidth takes {format_quantity(needed, Dimension.BYTES)} in flight: "
+                f"{format_number(needed / CACHE_LINE_BYTES)} lines of {CACHE_LINE_BYTES} bytes."
+            )
+
+    def _make_reference(self) -> None:
+        machine, ceiling = self._found()
+        self.document.apply("Pick reference ceiling", edits.pick_reference, machine.id, ceiling)

@@ -1,0 +1,85 @@
+"""Shows the page for whatever is selected, and the figure's settings when nothing is."""
+
+from functools import cached_property
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
+
+from roofdesk.ui.commands import Commands
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.fields import finish_typing
+from roofdesk.ui.pages import Panel
+
+
+class Inspector(Panel):
+    def __init__(self, desk: Desk, commands: Commands) -> None:
+        super().__init__(desk)
+        self._commands = commands
+        self._pages: dict[str, QWidget] = {}
+        self.page: QWidget | None = None
+        self.setAccessibleName("Inspector")
+
+    def refresh(self) -> None:
+        selection = self.document.selection
+        kind = "several" if len(selection) > 1 else selection[0].kind if selection else "figure"
+        if kind not in self._pages:
+            self._pages[kind] = self._build_page(kind)
+            self._column.insertWidget(0, self._pages[kind])
+        if self._pages[kind] is not self.page:
+            previous, self.page = self.page, self._pages[kind]
+            if previous:
+                finish_typing(previous.focusWidget())
+                previous.hide()
+            self.page.show()
+
+    @cached_property
+    def _column(self) -> QVBoxLayout:
+        content = QWidget()
+        column = QVBoxLayout(content)
+        column.setContentsMargins(12, 10, 12, 10)
+        column.addStretch(1)
+        scroller = QScrollArea()
+        scroller.setWidget(content)
+        scroller.setWidgetResizable(True)
+        scroller.setFrameShape(QScrollArea.Shape.NoFrame)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        outer = QVBoxLayout(self)
+        outer.setContentsMargins(0, 0, 0, 0)
+        outer.addWidget(scroller)
+        scroller.show()
+        return column
+
+    def _build_page(self, kind: str) -> QWidget:
+        # Each is loaded when first needed, to keep them out of start-up.
+        match kind:
+            case "machine":
+                from roofdesk.ui.inspector.machine_page import MachinePage
+
+                return MachinePage(self.desk)
+            case "ceiling":
+                from roofdesk.ui.inspector.ceiling_page import CeilingPage
+
+                return CeilingPage(self.desk)
+            case "run":
+                from roofdesk.ui.inspector.run_page import RunPage
+
+                return RunPage(self.desk, self._commands)
+            case "point":
+                from roofdesk.ui.inspector.point_page import PointPage
+
+                return PointPage(self.desk)
+            case "annotation":
+                from roofdesk.ui.figures.annotation_page import AnnotationPage
+
+                return AnnotationPage(self.desk)
+            case "projection":
+                from roofdesk.ui.analysis.whatif_panel import ProjectionPage
+
+                return ProjectionPage(self.desk)
+            case "several":
+                from roofdesk.ui.inspector.selection_page import SelectionPage
+
+                return SelectionPage(self.desk, self._commands)
+        from roofdesk.ui.figures.figure_page import FigurePage
+
+        return FigurePage(self.desk)

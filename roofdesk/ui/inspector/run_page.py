@@ -1,0 +1,86 @@
+"""The inspector's page for a run."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QHBoxLayout
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import edits, hardware
+from roofdesk.model.notices import count_of, run_notices
+from roofdesk.model.points import points_of
+from roofdesk.model.runs import Run
+from roofdesk.model.units import Dimension, format_quantity
+from roofdesk.ui.commands import Commands
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.entry.resource_rows import OP_CLASS_CHOICES
+from roofdesk.ui.fields import ChoiceField, Field
+from roofdesk.ui.figures.style_editor import StyleEditor
+from roofdesk.ui.pages import Lazy, RecordPage
+from roofdesk.ui.text import WrappingText, plain_label
+
+
+class RunPage(RecordPage):
+    kind = "run"
+
+    def __init__(self, desk: Desk, commands: Commands) -> None:
+        super().__init__(desk)
+        self.machine = ChoiceField("Machine")
+        self.precision = ChoiceField("Precision", {op_class: op_class for op_class in OP_CLASS_CHOICES})
+        self.precision.setToolTip("The file names no precision for some of this run's work")
+        self.precision.committed.connect(self._set_precision)
+        self.warmup = Field("Warm-up launches", _parse_count)
+        self.warmup.setToolTip("How many of each kernel's first launches to leave out. Its last one always stays.")
+        self.totals = plain_label(muted=True)
+        self._form = form = self.add_form()
+        self.bind(form, "Name", "name", Field("Run name", required=True))
+        self.bind(form, "Machine", "machine_id", self.machine)
+        form.addRow("Precision", self.precision)
+        self.bind(form, "Warm-up", "warmup", self.warmup)
+        self.bind(form, "Note", "note", Field("Note"))
+        form.addRow(self.totals)
+
+        buttons = QHBoxLayout()
+        buttons.addWidget(commands.button("run.complete", "Complete…"))
+        buttons.addWidget(commands.button("run.reimport", "Re-import…"))
+        self.column.addLayout(buttons)
+        self.notices, self.source = WrappingText("Notices"), WrappingText("Source")
+        self.add_section("Notices", self.notices)
+        self.add_section("Source and formulas", self.source)
+        self.add_section("Style", Lazy(partial(StyleEditor, desk)), expanded=False)
+
+    def record(self) -> Run:
+        return self.document.project.runs[self.ref.id]
+
+    def write(self, label: str, **fields: Any) -> None:
+        self.document.apply(label, edits.change, Run, self.ref.id, **fields)
+
+    def show_record(self, record: Run) -> None:
+        project = self.document.project
+        points, origin = points_of(project, record.id), record.provenance
+        self.machine.set_options({**{m.id: m.name for m in project.machines.values()}, "": "None"})
+        self.precision.set_value(hardware.UNSPECIFIED)
+        self._form.setRowVisible(self.precision, hardware.UNSPECIFIED in points.bounds.amounts)
+        self._form.setRowVisible(self.warmup, len(record.launches) > len(record.launches.kernel_ids))
+        launches, seconds = int(np.nansum(points.calls)), float(np.nansum(points.seconds))
+        totals = (
+            count_of(len(points), "kernel"),
+            count_of(launches, "launch") if launches > len(points) else "",
+            format_quantity(seconds, Dimension.TIME) if seconds else "",
+        )
+        self.totals.setText(", ".join(filter(None, totals)))
+        self.notices.set_text("\n\n".join(run_notices(project, record)) or "None.")
+        heading = "\n".join(filter(None, (origin.tool, ", ".join(origin.files), origin.device)))
+        formulas = (f"{quantity} = {formula}" for quantity, formula in origin.formulas.items())
+        self.source.set_text("\n\n".join((heading or "Typed in.", *formulas)))
+
+    def _set_precision(self, op_class: str) -> None:
+        self.document.apply("Set precision", edits.set_precision, self.ref.id, op_class)
+
+
+def _parse_count(text: str) -> int:
+    digits = text.strip() or "0"
+    if not digits.isdecimal() or len(digits) > 9:
+        raise RoofdeskError("Type a whole number of launches, such as 2.")
+    return int(digits)

@@ -1,0 +1,55 @@
+"""The inspector's page for several things at once."""
+
+from collections import Counter
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout
+
+from roofdesk.model import edits
+from roofdesk.model.notices import count_of
+from roofdesk.model.points import points_of
+from roofdesk.model.runs import parse_tags, tags_text
+from roofdesk.model.units import Dimension, format_quantity
+from roofdesk.ui.commands import Commands
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.fields import Field, form_layout
+from roofdesk.ui.pages import Panel
+from roofdesk.ui.text import plain_label
+
+
+class SelectionPage(Panel):
+    def __init__(self, desk: Desk, commands: Commands) -> None:
+        super().__init__(desk)
+        self.heading, self.totals = plain_label(bold=True), plain_label(muted=True)
+        self.tags = Field("Add tags", parse_tags, tags_text, placeholder="e.g. solver")
+        self.tags.committed.connect(self._add_tags)
+        buttons = QHBoxLayout()
+        for action_id, text in (("edit.isolate", "Show Only"), ("edit.hide", "Hide"), ("edit.delete", "Delete")):
+            buttons.addWidget(commands.button(action_id, text))
+        self._form = form_layout(self)
+        self._form.setFormAlignment(Qt.AlignmentFlag.AlignTop)
+        self._form.addRow(self.heading)
+        self._form.addRow(self.totals)
+        self._form.addRow("Add tags", self.tags)
+        self._form.addRow(buttons)
+
+    def refresh(self) -> None:
+        project, selection = self.document.project, self.document.selection
+        kinds = Counter(ref.kind for ref in selection)
+        self.heading.setText(", ".join(count_of(n, "kernel" if kind == "point" else kind) for kind, n in kinds.items()))
+        seconds = to_gain = 0.0
+        for run_id in {ref.run_id for ref in selection} & project.runs.keys():
+            run_seconds, run_gain = points_of(project, run_id).total_seconds(
+                r.id for r in selection if r.run_id == run_id
+            )
+            seconds, to_gain = seconds + run_seconds, to_gain + run_gain
+        gain = f", of which at most {format_quantity(to_gain, Dimension.TIME)} can be gained" if to_gain else ""
+        self.totals.setText(f"{format_quantity(seconds, Dimension.TIME)} in all{gain}.")
+        self._form.setRowVisible(self.totals, seconds > 0)
+        self._form.setRowVisible(self.tags, "point" in kinds)
+
+    def _add_tags(self, tags: dict[str, str]) -> None:
+        self.tags.set_value(None)
+        kernel_ids = {ref.id for ref in self.document.selection if ref.kind == "point"}
+        if tags:
+            self.document.apply("Add tags", edits.add_tags, kernel_ids, tags)

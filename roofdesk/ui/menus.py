@@ -1,0 +1,108 @@
+"""Where each action appears. An empty string is a separator, and a tuple is a submenu."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+
+from roofdesk.model.project import Ref
+from roofdesk.ui.commands import Commands
+
+Item = str | tuple[str, Sequence[str]]
+
+RECENT, EXAMPLES = "Open &Recent", "Open &Example"
+
+MENUS: dict[str, Sequence[Item]] = {
+    "&File": (
+        "file.new", "file.open", (RECENT, ()), (EXAMPLES, ()), "", "file.save", "file.save_as", "",
+        "file.import", "file.import_folder", "", "figure.export", "figure.export_all", "figure.export_numbers",
+        "file.report", "", "file.compare", "file.merge", "", "file.quit",
+    ),
+    "&Edit": (
+        "edit.undo", "edit.redo", "", "edit.copy", "figure.copy", "edit.paste", "", "edit.rename", "edit.duplicate",
+        "edit.delete", "", "edit.find", "edit.select_all", "edit.deselect", "", "edit.hide", "edit.isolate",
+        "edit.unhide", "", ("R&un", ("run.complete", "run.reimport", "", "run.earlier", "run.later")),
+        ("&Machine", ("machine.scale", "machine.save_library", "machine.save_file")),
+    ),
+    "&Add": (
+        "add.kernel", "add.run", "workload.explore", "", "machine.catalogue", "add.machine", "machine.derive",
+        "machine.measure", "add.ceiling", "", "annotate.note", "annotate.arrow", "annotate.region", "annotate.hguide",
+        "annotate.vguide", "annotate.ridge", "annotate.zones", "annotate.band",
+    ),
+    "Fi&gure": ("figure.new", "", "plot.fit", "plot.page"),
+    "&Review": ("review.comment", "review.comment_region", "", "review.save_view", "review.present"),
+    "&View": (
+        "view.kernels", "view.ranking", "view.comparison", "view.inspector", "view.review", "view.next_panel", "",
+        "view.left", "view.bottom", "view.right", "view.reset", "",
+        ("&Appearance", ("view.system", "view.light", "view.dark")),
+    ),
+    "&Help": ("help.manual", "help.shortcuts", "", "help.about"),
+}  # fmt: skip
+
+TOOLBAR = {
+    "file.import": "Import", "machine.catalogue": "Machine", "add.kernel": "Kernel", "workload.explore": "Workloads",
+    "|1": "", "edit.undo": "", "edit.redo": "",
+    "|2": "", "annotate.note": "Note", "annotate.arrow": "Arrow", "review.comment": "Comment",
+    "|3": "", "plot.fit": "Fit", "plot.page": "Page",
+    "|4": "", "figure.copy": "Copy", "figure.export": "Export", "file.save": "Save",
+}  # fmt: skip
+
+_COMMON = ("edit.hide", "", "edit.rename", "edit.duplicate", "edit.delete")
+CONTEXT_MENUS: dict[str, Sequence[Item]] = {
+    "point": ("annotate.note", "review.comment", "", "edit.copy", "edit.isolate", "edit.unhide", *_COMMON),
+    "run": ("add.kernel", "run.complete", "run.reimport", "", "run.earlier", "run.later", "", *_COMMON),
+    "machine": ("add.ceiling", "machine.scale", "machine.save_library", "machine.save_file", "", *_COMMON),
+    "ceiling": ("annotate.ridge", "annotate.band", "review.comment", "", *_COMMON),
+    "annotation": ("review.comment", "", "edit.duplicate", "edit.delete"),
+    "projection": ("edit.delete",),
+    "figure": (
+        "add.kernel", "edit.paste", "edit.unhide", "", "annotate.note", "annotate.arrow", "annotate.region", "",
+        "plot.fit", "figure.copy", "figure.export",
+    ),
+}  # fmt: skip
+
+
+def build_menu_bar(window: QMainWindow, commands: Commands) -> dict[str, QMenu]:
+    """Returns the submenus by title."""
+    submenus: dict[str, QMenu] = {}
+    for title, items in MENUS.items():
+        submenus |= _fill(window.menuBar().addMenu(title), items, commands)
+    return submenus
+
+
+def build_toolbar(window: QMainWindow, commands: Commands) -> QToolBar:
+    toolbar = window.addToolBar("Toolbar")
+    toolbar.setMovable(False)
+    toolbar.toggleViewAction().setVisible(False)
+    toolbar.setIconSize(QSize(18, 18))
+    toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    for action_id, text in TOOLBAR.items():
+        if action_id.startswith("|"):
+            toolbar.addSeparator()
+            continue
+        commands[action_id].setIconText(text)
+        toolbar.addAction(commands[action_id])
+        if not text:
+            toolbar.widgetForAction(commands[action_id]).setProperty("toolButtonStyle", 0)
+    return toolbar
+
+
+def context_menu(window: QMainWindow, commands: Commands, selection: tuple[Ref, ...]) -> QMenu:
+    menu = QMenu(window)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    items = CONTEXT_MENUS[selection[0].kind if selection else "figure"]
+    _fill(menu, [item for item in items if not item or commands[str(item)].isEnabled()], commands)
+    return menu
+
+
+def _fill(menu: QMenu, items: Sequence[Item], commands: Commands) -> dict[str, QMenu]:
+    submenus = {}
+    for item in items:
+        if isinstance(item, tuple):
+            submenus[item[0]] = menu.addMenu(item[0])
+            _fill(submenus[item[0]], item[1], commands)
+        elif item:
+            menu.addAction(commands[item])
+        else:
+            menu.addSeparator()
+    return submenus

@@ -1,0 +1,31 @@
+"""One-line descriptions that several panels show."""
+
+from roofdesk.model import hardware
+from roofdesk.model.machines import Machine
+from roofdesk.model.points import Point
+from roofdesk.model.units import Dimension, format_number, format_quantity, format_rate, format_share
+
+
+def ridge_summary(machine: Machine) -> str:
+    ridges = [
+        f"{ceiling.name} {format_number(ridge)}"
+        for ceiling in machine.reference_ceilings
+        if not ceiling.is_memory and (ridge := machine.ridge(ceiling.resource))
+    ]
+    return f"DRAM ridge, in FLOP/byte: {', '.join(ridges)}" if ridges else ""
+
+
+def point_summary(point: Point) -> str:
+    level = max(point.intensity, key=hardware.resource_order, default=None)
+    parts = [format_rate(point.rate, point.op_class)] if point.rate else []
+    if level:
+        parts.append(format_quantity(point.intensity[level], Dimension.INTENSITY, integer=point.is_integer))
+    if point.fraction_of_roof is not None:
+        parts.append(f"{format_share(point.fraction_of_roof)} of the {point.limit} roof")
+    elif point.attainable:
+        parts.append(f"at most {format_rate(point.attainable, point.op_class)}, bound by {point.limit}")
+    if point.missing_ceilings:
+        parts.append(f"no {' or '.join(point.missing_ceilings)} ceiling")
+    if point.why_not_drawn:
+        parts.append(f"not drawn: {point.why_not_drawn}")
+    return "  ·  ".join(parts)

@@ -1,0 +1,128 @@
+"""What an empty window offers."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import (
+    QCommandLinkButton,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from roofdesk.assets import EXAMPLES
+from roofdesk.storage.session import SUFFIX
+from roofdesk.ui.appearance import icon
+from roofdesk.ui.commands import Commands
+from roofdesk.ui.text import as_menu_text, as_tooltip, plain_label
+
+EXAMPLE_TITLES = {
+    "textbook": "The textbook roofline",
+    "gpp": "Hierarchical: GPP on a V100",
+    "before-after": "Before and after, on two machines",
+    "llm-inference": "LLM inference on three GPUs",
+}
+MAX_RECENT = 5
+
+_STARTS = (
+    ("file.import", "import", "Import a profile", "NVIDIA, AMD, LIKWID, perf, PAPI, Advisor or any table"),
+    ("machine.catalogue", "machine", "Pick a machine", "GPUs, CPUs and TPUs, each ceiling with its source"),
+    ("add.machine", "ceiling", "Type in a machine", "Peaks from a paper or a data sheet"),
+    ("workload.explore", "workload", "Explore a workload", "Matmul, attention or LLM decoding, before any code"),
+)
+
+
+def example_path(name: str) -> Path:
+    return EXAMPLES / f"{name}{SUFFIX}"
+
+
+class Welcome(QFrame):
+    example_chosen = Signal(object)
+    session_chosen = Signal(object)
+
+    def __init__(self, commands: Commands) -> None:
+        super().__init__()
+        self.setObjectName("welcome")
+        logo = QLabel()
+        logo.setPixmap(icon("roofdesk").pixmap(52, 52))
+        title = plain_label("roofdesk", bold=True, wrap=False)
+        font = title.font()
+        font.setPointSizeF(font.pointSizeF() * 2.2)
+        title.setFont(font)
+        heading = QGridLayout()
+        heading.setHorizontalSpacing(14)
+        heading.setVerticalSpacing(0)
+        heading.addWidget(logo, 0, 0, 2, 1)
+        heading.addWidget(title, 0, 1)
+        heading.addWidget(
+            plain_label("Drop a profiler's output or a session anywhere in this window.", muted=True), 1, 1
+        )
+        heading.setColumnStretch(1, 1)
+
+        starts = QGridLayout()
+        starts.setSpacing(10)
+        self.starts: dict[str, QCommandLinkButton] = {}
+        for position, (action_id, picture, text, description) in enumerate(_STARTS):
+            button = self.starts[action_id] = QCommandLinkButton(text, description)
+            button.setIcon(icon(picture))
+            button.setIconSize(QSize(22, 22))
+            button.setToolTip(commands[action_id].toolTip())
+            button.clicked.connect(commands[action_id].trigger)
+            starts.addWidget(button, *divmod(position, 2))
+
+        examples, self._recent = _link_list("Examples"), _link_list("Sessions")
+        self.examples = {name: _link(text) for name, text in EXAMPLE_TITLES.items()}
+        for name, link in self.examples.items():
+            link.clicked.connect(partial(self.example_chosen.emit, example_path(name)))
+            examples.addWidget(link)
+        self.recent_links: list[QPushButton] = []
+        open_link = _link("Open a session…")
+        open_link.clicked.connect(commands["file.open"].trigger)
+        self._recent.addWidget(open_link)
+        lists = QHBoxLayout()
+        lists.setSpacing(10)
+        lists.addLayout(examples, 1)
+        lists.addLayout(self._recent, 1)
+
+        sheet = QWidget()
+        sheet.setFixedWidth(760)
+        column = QVBoxLayout(sheet)
+        column.setSpacing(26)
+        for part in (heading, starts, lists):
+            column.addLayout(part)
+        QVBoxLayout(self).addWidget(sheet, 0, Qt.AlignmentFlag.AlignCenter)
+        self.setFocusProxy(self.starts["file.import"])
+
+    def show_recent(self, paths: Sequence[Path]) -> None:
+        for link in self.recent_links:
+            link.hide()
+            link.deleteLater()
+        self.recent_links = [_link(path.stem[:48]) for path in paths[:MAX_RECENT]]
+        for position, (link, path) in enumerate(zip(self.recent_links, paths, strict=False), 1):
+            link.setToolTip(as_tooltip(str(path)))
+            link.clicked.connect(partial(self.session_chosen.emit, path))
+            self._recent.insertWidget(position, link)
+
+
+def _link_list(title: str) -> QVBoxLayout:
+    column = QVBoxLayout()
+    column.setSpacing(2)
+    column.setAlignment(Qt.AlignmentFlag.AlignTop)
+    heading = plain_label(title, bold=True, wrap=False)
+    heading.setContentsMargins(6, 0, 0, 4)
+    column.addWidget(heading)
+    return column
+
+
+def _link(text: str) -> QPushButton:
+    link = QPushButton(as_menu_text(text))
+    link.setObjectName("link")
+    link.setAutoDefault(True)
+    link.setCursor(Qt.CursorShape.PointingHandCursor)
+    return link

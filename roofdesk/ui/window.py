@@ -1,0 +1,206 @@
+"""The main window: it builds the features, gives their commands a place, and takes dropped files."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QPoint, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+
+from roofdesk.storage.session import is_session
+from roofdesk.ui import menus
+from roofdesk.ui.appearance import SCHEMES, apply_scheme, icon
+from roofdesk.ui.commands import Commands
+from roofdesk.ui.desk import Action, Desk
+from roofdesk.ui.editing import Editing
+from roofdesk.ui.explorer.explorer import Explorer
+from roofdesk.ui.fields import finish_typing
+from roofdesk.ui.figures.exporting import FigureExporting
+from roofdesk.ui.help import Help
+from roofdesk.ui.importing.importing import Importing
+from roofdesk.ui.machine_tools import MachineTools
+from roofdesk.ui.measuring import Measuring
+from roofdesk.ui.sessions.files import SessionFiles
+from roofdesk.ui.status import JobIndicator, ProblemBar
+from roofdesk.ui.text import as_menu_text
+from roofdesk.ui.welcome import EXAMPLE_TITLES, Welcome, example_path
+from roofdesk.ui.workspace import Workspace
+
+MESSAGE_MS = 8000
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.desk = desk = Desk(self)
+        self.document = desk.document
+        self._follow_scheme()
+        self.setWindowIcon(icon("roofdesk"))
+        self.setAcceptDrops(True)
+        self.commands = Commands(desk)
+        self.files = SessionFiles(desk)
+        self.importing = Importing(desk)
+        self.workspace = Workspace(desk, self.commands)
+        self.explorer = Explorer(desk)
+        self.help = Help(desk, self.commands)
+        tools = Editing(desk, self.workspace), FigureExporting(desk), MachineTools(desk), Measuring(desk)
+        for feature in (self.files, self.importing, self.workspace, self.explorer, self.help, *tools):
+            self.commands.add(feature.commands())
+        self.commands.add(self._own_commands())
+        self._build_chrome()
+
+        self.document.changed.connect(self._follow_document)
+        self.document.modified_changed.connect(self._update_title)
+        self.document.replaced.connect(self.problems.hide)
+        self.files.path_changed.connect(self._update_title)
+        self.files.recent_changed.connect(self._list_recent)
+        self.welcome.example_chosen.connect(self._open_example)
+        self.welcome.session_chosen.connect(self._open_session)
+        self.workspace.context_menu_requested.connect(self._show_context_menu)
+        desk.said.connect(self._say)
+        desk.warned.connect(self.problems.show_problem)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_scheme)
+
+        self._restore_geometry()
+        self._list_recent()
+        self._follow_document()
+        self.commands.update_states()
+
+    def _own_commands(self) -> list[Action]:
+        return [
+            Action("file.quit", "&Quit", self.close, "Ctrl+Q"),
+            *(
+                Action(f"view.{name}", text, partial(self._set_scheme, name), checked=partial(self._uses_scheme, name))
+                for name, text in SCHEMES.items()
+            ),
+        ]
+
+    def _build_chrome(self) -> None:
+        submenus = menus.build_menu_bar(self, self.commands)
+        self._recent_menu = submenus[menus.RECENT]
+        for name, title in EXAMPLE_TITLES.items():
+            submenus[menus.EXAMPLES].addAction(title, partial(self._open_example, example_path(name)))
+        self.toolbar = menus.build_toolbar(self, self.commands)
+        self.problems = ProblemBar()
+        self.welcome = Welcome(self.commands)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.welcome)
+        self._stack.addWidget(self.workspace)
+        centre = QWidget()
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.problems)
+        column.addWidget(self._stack, 1)
+        self.setCentralWidget(centre)
+        self.progress = JobIndicator(self.desk.jobs)
+        self.statusBar().addPermanentWidget(self.progress)
+        self.statusBar().setSizeGripEnabled(False)
+        self.progress.hide()
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Open a session or import profiles: whatever each path holds."""
+        sessions = [path for path in paths if is_session(path)]
+        if len(sessions) > 1:
+            self.desk.warned.emit("Open one session at a time. File > Merge a Copy brings another into it.")
+            return
+        if sessions:
+            answer = "Open" if self.document.project.is_empty else self._open_or_merge(sessions[0])
+            if answer is None:
+                return
+            (self.files.open if answer == "Open" else self.files.merge_file)(sessions[0])
+        if others := [path for path in paths if path not in sessions]:
+            # They are meant for the session that came with them.
+            self.desk.jobs.wait()
+            self.importing.start(others)
+        if paths:
+            self.desk.remember_folder(paths[0])
+
+    def _open_or_merge(self, path: Path) -> str | None:
+        detail = "Merging brings the changes in a teammate's copy into the session that is open now."
+        return self.desk.decide(f"Open {path.name}, or merge it?", detail, "Open", "Merge")
+
+    def _open_example(self, path: Path) -> None:
+        self.files.open(path, as_copy=True)
+
+    def _open_session(self, path: Path) -> None:
+        self.files.open(path)
+
+    def _follow_document(self) -> None:
+        page = self.welcome if self.document.project.is_empty else self.workspace
+        if self._stack.currentWidget() is not page:
+            self._stack.setCurrentWidget(page)
+            (self.welcome if page is self.welcome else self.workspace.plot.view).setFocus()
+        history = self.document.history
+        for action_id, verb, label in (
+            ("edit.undo", "&Undo", history.undo_label),
+            ("edit.redo", "&Redo", history.redo_label),
+        ):
+            self.commands[action_id].setText(f"{verb} {as_menu_text((label or '')[:60])}".strip())
+        self._update_title()
+
+    def _update_title(self) -> None:
+        name = self.files.path.stem if self.files.path else self.document.project.title or "Untitled"
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] \N{EN DASH} roofdesk")
+        self.setWindowModified(self.document.modified)
+
+    def _list_recent(self) -> None:
+        recent = self.files.recent()
+        self.welcome.show_recent(recent)
+        self._recent_menu.clear()
+        self._recent_menu.setEnabled(bool(recent))
+        for path in recent:
+            self._recent_menu.addAction(as_menu_text(path.name), partial(self._open_session, path)).setStatusTip(
+                str(path)
+            )
+        self._recent_menu.addSeparator()
+        self._recent_menu.addAction("&Clear List", self.files.clear_recent)
+
+    def _show_context_menu(self, position: QPoint) -> None:
+        menus.context_menu(self, self.commands, self.document.selection).popup(position)
+
+    def _say(self, message: str) -> None:
+        self.statusBar().showMessage(message, MESSAGE_MS)
+
+    def _uses_scheme(self, name: str) -> bool:
+        return bool(self.desk.settings.value("scheme", "system") == name)
+
+    def _set_scheme(self, name: str) -> None:
+        self.desk.settings.setValue("scheme", name)
+        self._follow_scheme()
+
+    def _follow_scheme(self) -> None:
+        apply_scheme(str(self.desk.settings.value("scheme", "system")))
+
+    def _restore_geometry(self) -> None:
+        geometry = self.desk.settings.value("layout/window")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            room = self.screen().availableSize()
+            self.resize(min(1500, room.width()), min(920, room.height() - 30))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        event.acceptProposedAction()
+        # A dialog opened from here would freeze the program that the files were dragged from.
+        QTimer.singleShot(0, self, partial(self.open_paths, paths))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        finish_typing(QApplication.focusWidget())
+        if not self.files.confirm_discard():
+            event.ignore()
+            return
+        self.desk.jobs.cancel_all()
+        self.desk.jobs.wait()
+        self.files.close()
+        self.desk.settings.setValue("layout/window", self.saveGeometry())
+        self.workspace.save_layout()
+        self.desk.settings.sync()
+        for child in self.findChildren(QWidget):
+            if child.isWindow():
+                child.close()
+        event.accept()
