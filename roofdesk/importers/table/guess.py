@@ -1,0 +1,64 @@
+"""The first guess at each column's use, from its title and a look at its cells."""
+
+from dataclasses import replace
+
+from roofdesk.importers.table.cells import Cells
+from roofdesk.importers.table.layout import Table
+from roofdesk.importers.table.mapping import DIMENSIONS, ColumnUse, NeedsMapping, TableMapping
+from roofdesk.importers.table.titles import Title, read_title
+from roofdesk.model import hardware
+
+MAX_RUNS = 50
+MAPPED = -1
+"""The rank of a column that the mapping names."""
+
+
+def guess_titles(table: Table, mapping: TableMapping) -> dict[Cells, Title]:
+    present = {column.title.casefold() for column in table.columns}
+    for name, use in mapping.columns.items():
+        if use.meaning not in ("tag", "ignore") and name.casefold() not in present:
+            raise NeedsMapping(
+                table.path, f'there is no column "{name}", which the mapping needs', line=table.header_line
+            )
+    titles = {column: _title_of(column, mapping) for column in table.columns}
+    for meaning in ("name", "precision", "run", "device"):
+        rivals = sorted((c for c in titles if titles[c].use.meaning == meaning), key=lambda c: titles[c].rank)
+        titles.update(dict.fromkeys(rivals[1:], Title(ColumnUse("tag"))))
+    meanings = {title.use.meaning for title in titles.values() if not title.is_unsure}
+    for column, title in titles.items():
+        is_idle = title.use.meaning in ("cycles", "clock") and (
+            "time" in meanings or not {"cycles", "clock"} <= meanings
+        )
+        if is_idle and title.rank != MAPPED:
+            titles[column] = Title(ColumnUse("tag"), is_result=title.use.meaning == "cycles")
+    if "name" not in meanings:
+        words = (
+            c for c, title in titles.items() if title == Title(ColumnUse("tag")) and c.sample and c.numeric_share < 0.5
+        )
+        if column := next(words, None):
+            titles[column] = Title(ColumnUse("name"))
+    return titles
+
+
+def _title_of(column: Cells, mapping: TableMapping) -> Title:
+    title = read_title(column.title)
+    if use := mapping.use_of(column.title):
+        return Title(use, MAPPED, is_result=title.is_result or title.use.meaning in DIMENSIONS)
+    # The cells' own unit outranks what the title implies: "Throughput" over "12 GB/s".
+    if column.unit and not title.is_result and (title.doubt or not title.use.unit):
+        with_unit = read_title(f"{column.title} ({column.unit})")
+        if with_unit.use.meaning != "tag" or title.is_measurement or column.unit == "%":
+            title = with_unit
+        if title.use.meaning == "work" and column.unit.casefold().endswith("op"):
+            title = replace(title, doubt="")
+    meaning = title.use.meaning
+    if meaning in DIMENSIONS:
+        fits = column.numeric_share > 0
+    elif meaning == "precision":
+        fits = 2 * sum(hardware.find_op_class(cell) is not None for cell in column.sample) >= len(column.sample) > 0
+        fits |= "prec" in column.title.casefold() and bool(column.sample)
+    elif meaning in ("run", "device"):
+        fits = column.numeric_share < 0.5 and bool(column.sample) and len(set(column.texts)) <= MAX_RUNS
+    else:
+        fits = meaning == "tag" or (bool(column.sample) and (column.numeric_share < 1 or title.rank < 4))
+    return title if fits else Title(ColumnUse("tag"), is_result=meaning in DIMENSIONS)
