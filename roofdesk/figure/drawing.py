@@ -1,8 +1,8 @@
 """A finished figure: what to paint, and what is where. It is in points from the page's top left, and free of Qt."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -13,6 +13,7 @@ from roofdesk.figure.geometry import XY, Axes, Box, Floats, distance_to_outline
 from roofdesk.figure.marks import Cloud, Layer, Mark, Text
 from roofdesk.model.figures import Anchor, Offset, View
 from roofdesk.model.project import Ref
+from roofdesk.model.record import cached_by_identity
 
 Role = Literal["marker", "roof", "label", "legend", "text", "anchor", "end", "body", "title", "x_label", "y_label"]
 _PICKING_ORDER: tuple[tuple[Role, ...], ...] = (
@@ -28,7 +29,7 @@ class Handle(NamedTuple):
     """Something that can be pointed at.
 
     marker, roof: a point or a projection; a ceiling's line.
-    label, legend: to move one by (dx, dy), set `Figure.pinned_labels[pin_key]` to `offset` + (dx, dy).
+    label, legend: to move one, set `Figure.pinned_labels[pin_key]` to `moved(dx, dy)`.
     text: an annotation's text; to move it, set `Annotation.offset` likewise.
     anchor, end: where an annotation's `anchor` and `end` are. body: its line or area.
     title, x_label, y_label: the text of that field of the figure.
@@ -41,6 +42,12 @@ class Handle(NamedTuple):
     level: str = ""
     pin_key: str = ""
     offset: Offset = (0.0, 0.0)
+    gearing: tuple[Offset, Offset] = ((1.0, 0.0), (0.0, 1.0))
+    """The change in `offset` for a point to the right, and for a point down."""
+
+    def moved(self, dx: float, dy: float) -> Offset:
+        across, down = self.gearing
+        return self.offset[0] + dx * across[0] + dy * down[0], self.offset[1] + dx * across[1] + dy * down[1]
 
     @property
     def box(self) -> Box:
@@ -52,7 +59,7 @@ class Dots:
     """A panel's kernels and projections in data space: a row for each marker, so one per memory level shown."""
 
     refs: Sequence[Ref]
-    """One per point, whatever its number of markers."""
+    """One per point of the whole figure, whatever its number of markers."""
     owner: NDArray[np.int64]
     """Each row's index into `refs`. It never falls, and a point's outermost level comes last."""
     level: NDArray[np.object_]
@@ -60,13 +67,21 @@ class Dots:
     log_y: Floats
     size: Floats
 
-    @cached_property
+    @property
     def index_of(self) -> dict[Ref, int]:
-        return {ref: index for index, ref in enumerate(self.refs)}
+        return _indices(self.refs)
+
+    def sized(self, size: Floats) -> "Dots":
+        return replace(self, size=size)
 
     def rows_of(self, ref: Ref) -> range:
         index = self.index_of.get(ref)
         return range(0) if index is None else range(*np.searchsorted(self.owner, (index, index + 1)))
+
+
+@cached_by_identity(12)
+def _indices(refs: Sequence[Ref]) -> dict[Ref, int]:
+    return {ref: index for index, ref in enumerate(refs)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +109,17 @@ class Panel:
         return Handle("marker", dots.refs[dots.owner[row]], outline, dots.level[row])
 
 
+class Plan(NamedTuple):
+    """The choices that decide how much of the page the plots get."""
+
+    legend_outside: bool = False
+    numbered: tuple[str, ...] = ()
+    """The ids of the kernels that are labelled by number, in the order of the key."""
+    caption: str = ""
+    shapes_in_legend: bool = False
+    """Whether the legend, and no label, says which kernel has which shape."""
+
+
 @dataclass(frozen=True, eq=False)
 class Drawing:
     width: float
@@ -109,8 +135,8 @@ class Drawing:
     """What a reader of the file is told that it shows."""
     integer: bool = False
     """Whether the axes count OP rather than FLOP."""
-    choices: Mapping[str, object] = field(default_factory=dict)
-    """The margins and placements that `draw(..., steady=this)` keeps."""
+    plan: Plan = field(default_factory=Plan)
+    """With `handles`, this is what `draw(..., steady=this)` keeps."""
 
     @property
     def view(self) -> View:

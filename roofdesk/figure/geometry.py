@@ -119,3 +119,17 @@ def distance_to_outline(x: float, y: float, outline: tuple[XY, ...]) -> float:
         distances.append(math.dist((x, y), between(start, end, min(max(share, 0), 1))))
         sides.add(dx * (y - start[1]) > dy * (x - start[0]))
     return 0.0 if len(outline) > 2 and len(sides) == 1 else min(distances)
+
+
+def clip_polygon(corners: tuple[XY, ...], box: Box) -> tuple[XY, ...]:
+    """The part of a polygon that lies in `box`; empty if none does."""
+    for axis, limit, sign in ((0, box.left, 1), (1, box.top, 1), (0, box.right, -1), (1, box.bottom, -1)):
+        kept = []
+        for start, end in zip(corners, (*corners[1:], *corners[:1]), strict=True):
+            first, last = sign * (start[axis] - limit), sign * (end[axis] - limit)
+            if first >= 0:
+                kept.append(start)
+            if first * last < 0:
+                kept.append(between(start, end, first / (first - last)))
+        corners = tuple(kept)
+    return corners if len(corners) > 2 else ()

@@ -46,6 +46,11 @@ def _room_for(letter: str) -> float:
     return 1.0 if unicodedata.east_asian_width(letter) in "WF" else 0.8
 
 
+def plain(text: str) -> str:
+    """Without the characters that XML forbids, or that turn the text after them round."""
+    return _NOT_TEXT.sub(" ", text)
+
+
 class Block(NamedTuple):
     """Lines of text that are ready to be put somewhere."""
 
@@ -78,7 +83,7 @@ def set_text(text: str, font: Font, measure: Measure, width: float, most_lines: 
     def fits(line: str) -> bool:
         return measure(line, font) <= width
 
-    paragraphs = _NOT_TEXT.sub(" ", text[:_LONGEST]).strip().split("\n")
+    paragraphs = plain(text[:_LONGEST]).strip().split("\n")
     lines = [line for paragraph in paragraphs for line in (_wrap(paragraph, fits) if most_lines > 1 else [paragraph])]
     lines[most_lines - 1 :] = [" ".join(lines[most_lines - 1 :])] if len(lines) >= most_lines else []
     lines = [_shorten(line, fits) for line in lines]

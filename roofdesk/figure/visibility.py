@@ -14,6 +14,7 @@ from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.names import display_names
 from roofdesk.model.points import Points, points_of
 from roofdesk.model.project import Project
+from roofdesk.model.ranking import lineage
 from roofdesk.model.record import cached_by_identity
 
 Rows = NDArray[np.int64]
@@ -127,37 +128,31 @@ class Content:
                 matching.add(kernel.id)
         return matching
 
+    def origins(self, run_id: str, rows: Rows) -> list[str]:
+        """For each row, the id that its kernel shares with those that it continues under another name."""
+        roots, kernel_ids = lineage(self.project), self.points[run_id].kernel_ids
+        return [roots.get(kernel_ids[row], kernel_ids[row]) for row in rows.tolist()]
+
     @cached_property
-    def seconds_by_kernel(self) -> dict[str, float]:
+    def seconds_by_origin(self) -> dict[str, float]:
         """Of the candidates, over all runs shown."""
         seconds: dict[str, float] = {}
         for run_id, rows in self.candidates.items():
-            points = self.points[run_id]
-            for row, spent in zip(rows.tolist(), np.nan_to_num(points.seconds[rows]).tolist(), strict=True):
-                origin = self.origin_of(points.kernel_ids[row])
-                seconds[origin] = seconds.get(origin, 0.0) + spent
+            spent = np.nan_to_num(self.points[run_id].seconds[rows]).tolist()
+            for origin, own in zip(self.origins(run_id, rows), spent, strict=True):
+                seconds[origin] = seconds.get(origin, 0.0) + own
         return seconds
-
-    def origin_of(self, kernel_id: str) -> str:
-        """The id that a kernel shares with those that it continues under another name."""
-        path, kernels = [kernel_id], self.project.kernels
-        while (earlier := kernels[path[-1]].same_as) in kernels:
-            if earlier in path:
-                return min(path[path.index(earlier) :])
-            path.append(earlier)
-        return path[-1]
 
     @cached_property
     def rows(self) -> dict[str, Rows]:
         """By run id, for the runs that have any: the rows that are drawn."""
         rows = self.candidates
         if self.figure.top_n:
-            seconds = self.seconds_by_kernel
+            seconds = self.seconds_by_origin
             top = set(sorted(seconds, key=lambda origin: -seconds[origin])[: self.figure.top_n])
             rows = {
-                run_id: own[[self.origin_of(self.points[run_id].kernel_ids[row]) in top for row in own.tolist()]]
+                run_id: own[np.array([origin in top for origin in self.origins(run_id, own)], bool)]
                 for run_id, own in rows.items()
-                if len(own)
             }
         return {run_id: own for run_id, own in rows.items() if len(own)}
 

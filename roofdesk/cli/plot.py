@@ -1,0 +1,127 @@
+"""roofdesk plot: a figure, or the numbers in it, as a file."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any, get_args
+
+from roofdesk.cli.inputs import add_input_arguments, load_inputs
+from roofdesk.cli.output import printable
+from roofdesk.errors import RoofdeskError
+from roofdesk.figure.page import parse_size
+from roofdesk.figure.theme import load_theme, theme_names
+from roofdesk.figure.visibility import shown_rows
+from roofdesk.model import edits
+from roofdesk.model.figures import Encoding, Figure, View
+from roofdesk.model.hardware import find_level, find_op_class
+from roofdesk.model.points import points_of
+from roofdesk.model.project import Project
+from roofdesk.model.units import Dimension, parse_quantity
+from roofdesk.render import export
+
+_FIELDS = (
+    "theme", "title", "x_label", "y_label", "font_pt", "top_n", "kernel_filter", "panels", "labels", "legend",
+    "colour_by", "shape_by", "size_by", "encoded_tag", "trajectory", "tick_base", "each_launch",
+)  # fmt: skip
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT",
+        help="a .pdf, .svg or .png; or .csv, .tsv, .md or .tex for the plotted numbers",
+    )  # fmt: skip
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--figure", metavar="NAME", help="which of a session's figures (default: the first)")
+    which.add_argument("--all", action="store_true", help="every figure, each with its name added to OUT")
+    page = parser.add_argument_group("page").add_argument
+    page("--size", help="3.5x2.6in (or mm, cm, pt), one-column, two-columns or slide")
+    page("--dpi", type=float, default=300, help="of a PNG (default: 300)")
+    page("--transparent", action="store_true", help="leave out the background")
+    page("--theme", help=", ".join(theme_names()))
+    page("--font-size", dest="font_pt", type=float, metavar="PT", help="of the axis text; the rest follows")
+    page("--title")
+    page("--x-label", metavar="TEXT")
+    page("--y-label", metavar="TEXT")
+    page("--range", nargs=4, metavar=("X0", "X1", "Y0", "Y1"), help="fixed axes: 0.1 100 10G 20T")
+    page("--tick-base", type=int, choices=(2, 10))
+    content = parser.add_argument_group("content").add_argument
+    content("--top", dest="top_n", type=int, metavar="N", help="only the N kernels that take the most time")
+    content("--filter", dest="kernel_filter", metavar="TEXT", help='only kernels that match: "gemm|conv*3x3"')
+    for verb in ("show", "hide"):
+        content(f"--{verb}", action="append", default=[], metavar="WHAT", help="a level or a precision: L2, FP32")
+    content("--each-launch", action="store_true", default=None, help="every launch, behind its kernel's total")
+    content("--panels", choices=("single", "machine", "precision"))
+    content("--labels", choices=("auto", "names", "numbers", "none"))
+    content("--legend", choices=("auto", "outside", "none"))
+    content("--trajectory", choices=("auto", "none", "runs", "parameter"))
+    content("--colour-by", "--color-by", choices=get_args(Encoding))
+    content("--shape-by", choices=get_args(Encoding))
+    content("--size-by", choices=get_args(Encoding))
+    content("--tag", dest="encoded_tag", metavar="COLUMN", help="the column for a tag encoding or a parameter")
+
+
+def run(args: Namespace) -> None:
+    changes, output = _changes(args), args.output
+    is_picture = output.suffix.lower() in export.SUFFIXES
+    if not is_picture:
+        from roofdesk.report import numbers
+
+        if output.suffix.lower() not in numbers.SUFFIXES:
+            endings = ", ".join((*export.SUFFIXES, *numbers.SUFFIXES))
+            raise RoofdeskError(f"The name after -o gives the format, and must end in one of {endings}.")
+    project = load_inputs(args)
+    paths = export.figure_paths(project, output) if args.all else {project.figure_named(args.figure).id: output}
+    ticks = {_resource(name): on for on, names in ((True, args.show), (False, args.hide)) for name in names}
+    for figure_id, path in paths.items():
+        project = edits.show(edits.change(project, Figure, figure_id, **changes), figure_id, ticks)
+        if any(path.exists() and source.exists() and path.samefile(source) for source in args.inputs):
+            raise RoofdeskError(f"{path} is one of the inputs. Give -o another name.")
+        _require_points(project, project.figures[figure_id], chosen=bool(args.kernel_filter or args.hide))
+    for figure_id, path in paths.items():
+        if is_picture:
+            export.export_figure(project, project.figures[figure_id], path, dpi=args.dpi, transparent=args.transparent)
+        else:
+            numbers.write_numbers(project, project.figures[figure_id], path)
+        if args.all:
+            print(printable(str(path)))
+
+
+def _changes(args: Namespace) -> dict[str, Any]:
+    """The fields of the figure that the options set."""
+    changes = {name: getattr(args, name) for name in _FIELDS if getattr(args, name) is not None}
+    if args.theme:
+        load_theme(args.theme)
+    if args.size:
+        changes["width_pt"], changes["height_pt"] = parse_size(args.size)
+    if args.encoded_tag:
+        changes["trajectory_tag"] = args.encoded_tag
+    if args.top_n is not None and args.top_n < 1:
+        raise RoofdeskError("--top must be 1 or more.")
+    if args.font_pt is not None and not 2 <= args.font_pt <= 200:
+        raise RoofdeskError("--font-size must be from 2 to 200 points.")
+    if args.range:
+        dimensions = (Dimension.INTENSITY, Dimension.INTENSITY, Dimension.RATE, Dimension.RATE)
+        x_min, x_max, y_min, y_max = map(parse_quantity, args.range, dimensions)
+        if x_min >= x_max or y_min >= y_max:
+            raise RoofdeskError("Each axis of --range must rise, as in 0.1 100 10G 20T.")
+        changes |= {"view": View(x_min, x_max, y_min, y_max), "view_from": ""}
+    return changes
+
+
+def _resource(name: str) -> str:
+    if resource := find_level(name) or find_op_class(name):
+        return resource
+    raise RoofdeskError(f"{name!r} is neither a memory level nor a precision. Give one such as L2, DRAM or FP32.")
+
+
+def _require_points(project: Project, figure: Figure, *, chosen: bool) -> None:
+    """A saved figure may hide its kernels on purpose; options that hide them all are a slip."""
+    runs = [points_of(project, run_id) for run_id in project.runs]
+    if any(map(len, runs)) and not any(points.drawable.any() for points in runs):
+        reasons = dict.fromkeys(points.why_not_drawn(row) for points in runs for row in range(min(len(points), 100)))
+        raise RoofdeskError(
+            f"None of the kernels can be drawn ({'; '.join(reasons)}), so nothing was written. A point needs work, "
+            "bytes and a time; `roofdesk analyze` shows what each kernel has."
+        )
+    if chosen and project.kernels and not shown_rows(project, figure):
+        raise RoofdeskError("No kernel is left after --filter and --hide, so nothing was written.")

@@ -1,0 +1,235 @@
+"""From a project and one of its figures to a drawing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from roofdesk.figure import legend
+from roofdesk.figure.anchors import locate
+from roofdesk.figure.annotations import draw_annotations, write_captions
+from roofdesk.figure.drawing import Drawing, Panel, Plan
+from roofdesk.figure.encoding import LegendEntry, MarkerStyle
+from roofdesk.figure.fit import fitted_view
+from roofdesk.figure.frame import Frame, Margins, Wording, frame_for
+from roofdesk.figure.geometry import Axes, Box
+from roofdesk.figure.kernel_labels import Census, Outcome, census, label_extras, label_kernels
+from roofdesk.figure.marks import Layer, Text
+from roofdesk.figure.page import Size, require_size
+from roofdesk.figure.plotting import dot_sizes, draw_points, draw_roofs
+from roofdesk.figure.roof_labels import label_roofs
+from roofdesk.figure.scene import Scene, scene_of
+from roofdesk.figure.sheet import Plot, Sheet
+from roofdesk.figure.space import Ink, of_box
+from roofdesk.figure.text import Measure, outline_of
+from roofdesk.figure.theme import Look, Theme, blend, load_theme, look_for
+from roofdesk.figure.visibility import content_of
+from roofdesk.model.figures import Figure, View
+from roofdesk.model.names import display_names
+from roofdesk.model.phrases import counted
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.units import format_share
+
+_ROOM_PER_LABEL = 42
+"""Of the page, in square ems."""
+_MOST_LABELS, _MOST_ASKED_FOR, _MOST_OF_MANY = 36, 120, 12
+_MOST_STRAIN = 17.0
+"""The mean cost of names beyond which numbers and a key read better."""
+
+
+def draw(
+    project: Project,
+    figure: Figure,
+    *,
+    size_pt: Size | None = None,
+    view: View | None = None,
+    theme: str | None = None,
+    selected: Collection[Ref] = (),
+    steady: Drawing | None = None,
+    measure: Measure | None = None,
+) -> Drawing:
+    """The figure at its own size, ranges and theme, unless others are given.
+
+    `selected` kernels are labelled too, and one that mixes precisions shows its own roof. `steady` is an earlier
+    drawing whose margins and labels stay put, which is also much quicker: use it during a gesture. `measure` gives the
+    widths of text in fonts other than the bundled one.
+    """
+    size = size_pt or (figure.width_pt, figure.height_pt)
+    if size_pt is None:
+        require_size(size)
+    size = max(size[0], 24.0), max(size[1], 24.0)
+    colours = load_theme(theme or figure.theme)
+    look = look_for(figure, colours, size, measure, is_page=size_pt is None)
+    scene = scene_of(content_of(project, figure), colours)
+    if steady and ((steady.width, steady.height), len(steady.panels)) != (size, len(scene.stages)):
+        steady = None
+    view = view or _view_of(project, figure, colours)
+    return _Job(project, figure, scene, look, Box(0, 0, *size), view, selected, steady).drawing()
+
+
+def _view_of(project: Project, figure: Figure, theme: Theme) -> View:
+    """The figure's own ranges or those that it shares. Unless set, they fit all the figures that share them."""
+    sharing = [figure]
+    if figure.id in project.figures:
+        owner = project.view_owner(figure.id)
+        if owner.id != figure.id and owner.view:
+            return owner.view
+        others = (other for other in project.figures.values() if other.id != figure.id)
+        sharing += [other for other in others if project.view_owner(other.id) is owner]
+        if owner.id == figure.id and figure.view:
+            return figure.view
+    elif figure.view:
+        return figure.view
+    return fitted_view(*(scene_of(content_of(project, one), theme) for one in sharing))
+
+
+class _Attempt(NamedTuple):
+    sheet: Sheet
+    frame: Frame
+    plots: list[Plot]
+    plan: Plan
+    outcome: Outcome
+
+
+@dataclass
+class _Job:
+    project: Project
+    figure: Figure
+    scene: Scene
+    look: Look
+    page: Box
+    view: View
+    selected: Collection[Ref]
+    steady: Drawing | None
+
+    def drawing(self) -> Drawing:
+        sheet, frame, plots, plan, _ = self._attempt(self.steady.plan, 0) if self.steady else self._best_attempt()
+        if self.figure.labels != "none":
+            label_extras(sheet, plots, self.selected)
+        layers = [Layer(None, frame.under), *(Layer(plot.rect, plot.under + plot.marks) for plot in plots)]
+        layers.append(Layer(None, frame.over + sheet.backing + sheet.texts))
+        return Drawing(
+            self.page.width,
+            self.page.height,
+            self.look.theme.background,
+            [plot.panel for plot in plots],
+            layers,
+            frame.handles + sheet.handles,
+            self.figure.title or self.figure.name,
+            self.scene.work_units == ("OP",),
+            plan,
+        )
+
+    def _best_attempt(self) -> _Attempt:
+        """Every name if they fit; else numbers and a key; of very many kernels, those that take the most time."""
+        mode, plan = self.figure.labels, Plan(self.figure.legend == "outside")
+        if mode == "none":
+            return self._attempt(plan._replace(shapes_in_legend=True), 0)
+        room = max(1, int(self.page.width * self.page.height / self.look.em**2 / _ROOM_PER_LABEL))
+        most = min(room, _MOST_LABELS) if mode == "auto" else min(2 * room, _MOST_ASKED_FOR)
+        everything = Axes(self.page, self.view)
+        kernels = census(self._plots([everything] * len(self.scene.stages)), most)
+        count = len(kernels.top) if kernels.count <= most or mode != "auto" else min(most * 2 // 3 + 1, _MOST_OF_MANY)
+        if mode != "numbers":
+            named = self._captioned(plan, kernels, count)
+            enough = named.outcome.labelled == count or (count < kernels.count and named.outcome.labelled >= count / 2)
+            if mode == "names" or self.figure.legend == "none" or (enough and named.outcome.strain <= _MOST_STRAIN):
+                return named
+            if self.scene.encoder.shape.encoding == "kernel" and self.figure.shape_by == "auto":
+                return self._attempt(plan._replace(shapes_in_legend=True), 0)
+        while True:
+            ids = tuple(dict.fromkeys(subject.ref.id for subject in kernels.top[:count]))
+            keyed = plan._replace(numbered=ids)
+            if count <= 1 or legend.outside(self.look, self.page, self._entries(keyed))[0].is_whole:
+                break
+            count -= 1
+        numbered = self._captioned(keyed, kernels, count)
+        if mode == "auto" and numbered.outcome.labelled < named.outcome.labelled * 0.7:
+            return named
+        return numbered
+
+    def _captioned(self, plan: Plan, kernels: Census, count: int) -> _Attempt:
+        """An attempt whose caption and key are true to the labels that found room."""
+        while True:
+            if plan.numbered:
+                plan = plan._replace(numbered=tuple(dict.fromkeys(subject.ref.id for subject in kernels.top[:count])))
+            attempt = self._attempt(plan._replace(caption=_caption(kernels, count)), count)
+            if attempt.outcome.labelled >= count:
+                return attempt
+            plan, count = attempt.plan, attempt.outcome.labelled
+
+    def _attempt(self, plan: Plan, count: int) -> _Attempt:
+        """Draw everything, with labels on the `count` kernels in view that take the most time."""
+        figure, look = self.figure, self.look
+        entries = self._entries(plan)
+        is_outside = (
+            plan.legend_outside and bool(entries) and (bool(self.steady) or legend.PIN_KEY not in figure.pinned_labels)
+        )
+        table, margins = legend.outside(look, self.page, entries) if is_outside else (None, Margins())
+        caption = " ".join(filter(None, (self.scene.caption, plan.caption)))
+        wording = Wording([stage.title for stage in self.scene.stages], self.scene.work_units, caption)
+        held = [panel.axes.rect for panel in self.steady.panels] if self.steady else None
+        frame = frame_for(figure, look, self.page, self.view, wording, margins, held)
+        sheet, plots = Sheet(self.project, figure, look, self.page, self.steady), self._plots(frame.axes)
+        captions = draw_annotations(sheet, plots)
+        if any(caption.request.bounds == self.page for caption in captions):
+            for text in (mark for mark in frame.over if isinstance(mark, Text)):
+                sheet.space.add(of_box(Box.around(*outline_of(text))), Ink.TEXT)
+        roofs = [draw_roofs(sheet, plot, self.selected) for plot in plots]
+        for plot in plots:
+            draw_points(sheet, plot)
+        write_captions(sheet, [caption for caption in captions if caption.request.fixed])
+        for plot, own in zip(plots, roofs, strict=True):
+            label_roofs(sheet, plot, own)
+        if table and legend.PIN_KEY not in figure.pinned_labels:
+            legend.write_outside(sheet, frame, table, margins)
+        elif entries and not legend.write_inside(sheet, frame, entries) and not self.steady:
+            return self._attempt(plan._replace(legend_outside=True), count)
+        write_captions(sheet, [caption for caption in captions if not caption.request.fixed])
+        outcome = Outcome(0, 0.0)
+        if figure.labels != "none":
+            kernels = census(plots, count) if count else Census([], [], 0, 0.0)
+            numbers = {kernel_id: str(number) for number, kernel_id in enumerate(plan.numbered, 1)}
+            outcome = label_kernels(sheet, plots, kernels.top, numbers, in_order=bool(plan.caption))
+            if outcome.labelled == len(kernels.top):
+                outcome = outcome._replace(labelled=count)
+        return _Attempt(sheet, frame, plots, plan, outcome)
+
+    def _plots(self, all_axes: list[Axes]) -> list[Plot]:
+        plots = []
+        for index, (stage, axes) in enumerate(zip(self.scene.stages, all_axes, strict=True)):
+            dots = stage.dots.sized(dot_sizes(self.look, stage))
+            panel = Panel(axes, stage.title, dots, partial(locate, self.project, stage, axes, self.page))
+            plots.append(Plot(stage, panel, index))
+        return plots
+
+    def _entries(self, plan: Plan) -> list[LegendEntry]:
+        if self.figure.legend == "none":
+            return []
+        stages, theme = self.scene.stages, self.look.theme
+        asked = "kernel" in (self.figure.shape_by, self.figure.colour_by, self.figure.size_by)
+        entries = self.scene.encoder.legend(kernels_are_named=not (plan.shapes_in_legend or asked))
+        if any(stage.launches for stage in stages):
+            entries.append(
+                LegendEntry("one launch", MarkerStyle(blend(theme.muted, theme.background, 0.45), scale=0.5))
+            )
+        if firsts := [stage.trajectories[0] for stage in stages if stage.trajectories]:
+            timed = any(step.speedup for stage in stages for one in stage.trajectories[:40] for step in one.steps)
+            along = f"rising {firsts[0].parameter}" if firsts[0].parameter else "next run"
+            entries.append(
+                LegendEntry("speed-up in time" if timed and self.figure.labels != "none" else along, line="arrow")
+            )
+        names = display_names(self.project) if plan.numbered else {}
+        return entries + [LegendEntry(names.get(key, ""), number=str(n)) for n, key in enumerate(plan.numbered, 1)]
+
+
+def _caption(kernels: Census, count: int) -> str:
+    if count >= kernels.count:
+        return ""
+    everything = counted(kernels.count, "kernel")
+    if not count:
+        return f"No room to label the {everything}."
+    if not kernels.total_seconds:
+        return f"Labelled: the first {count} of {everything}."
+    share = format_share(sum(kernels.seconds[:count]) / kernels.total_seconds)
+    return f"Labelled: the top {count} of {everything} by time ({share} of it)."

@@ -1,0 +1,331 @@
+"""What colour, shape, size and fill mean in a figure, and the legend entries that say so."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from os.path import commonprefix
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from roofdesk.figure.cast import Cast, Names
+from roofdesk.figure.marks import SHAPES
+from roofdesk.figure.theme import Theme, chosen_colour
+from roofdesk.figure.visibility import Content, Rows
+from roofdesk.model import hardware
+from roofdesk.model.figures import Encoding, Style
+from roofdesk.model.machines import Ceiling
+from roofdesk.model.names import display_names
+from roofdesk.model.ranking import lineage
+
+SLOTS = len(SHAPES)
+"""How many categories a channel can tell apart. Any beyond share one look, as "other"."""
+_LEVEL_SLOTS = ("DRAM", "L1", "L2", "L3", "LDS", "Link")
+_TIME_EDGES = (0.01, 0.05, 0.2)
+_TIME_CLASSES = ("under 1% of time", "1–5%", "5–20%", "over 20%")
+
+Fill = Literal["solid", "hollow", "analytic", "ghost"]
+_FILLS: tuple[Fill, ...] = ("solid", "hollow", "analytic", "ghost")
+
+
+class MarkerStyle(NamedTuple):
+    colour: str
+    shape: str = "circle"
+    scale: float = 1.0
+    fill: Fill = "solid"
+    size_pt: float | None = None
+    """The user's size, in place of the scaled one."""
+
+
+class LegendEntry(NamedTuple):
+    text: str
+    marker: MarkerStyle | None = None
+    line: Literal["", "roof", "arrow"] = ""
+    colour: str = ""
+    number: str = ""
+
+
+class Category(NamedTuple):
+    key: str
+    """As in `Figure.styles`."""
+    label: str
+    slot: int | None
+    """Its place in the palette; None for the rest."""
+
+
+class Channel(NamedTuple):
+    encoding: Encoding
+    categories: list[Category]
+    codes: Rows
+    """Of each marker: its index into `categories`."""
+
+    def find(self, key: str) -> Category | None:
+        return next((category for category in self.categories if category.key == key), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    content: Content
+    cast: Cast
+    theme: Theme
+
+    @cached_property
+    def _runs_by_machine(self) -> dict[str, list[str]]:
+        runs: dict[str, list[str]] = {}
+        for run_id in self.content.rows:
+            runs.setdefault(self.content.project.runs[run_id].machine_id, []).append(run_id)
+        return runs
+
+    @cached_property
+    def _earlier_runs(self) -> list[str]:
+        """Where every machine has one run or a before and an after, the befores. They are drawn hollow."""
+        groups, content = self._runs_by_machine.values(), self.content
+        if content.figure.shape_by != "auto" or any(len(runs) > 2 for runs in groups):
+            return []
+        pairs = [runs for runs in groups if len(runs) == 2]
+        kernels = [[set(content.origins(run_id, content.rows[run_id])) for run_id in pair] for pair in pairs]
+        return [pair[0] for pair in pairs] if all(before & after for before, after in kernels) else []
+
+    @cached_property
+    def _has_unmarked_runs(self) -> bool:
+        return len(self.content.rows) > len(self._runs_by_machine) and not self._earlier_runs
+
+    @cached_property
+    def colour(self) -> Channel:
+        content, encoding = self.content, self.content.figure.colour_by
+        if encoding != "auto":
+            return self._channel(encoding)
+        several_runs = len(content.rows) > len(self._runs_by_machine)
+        several_levels = len(content.levels) > 1
+        if len({*content.ceilings, *self._runs_by_machine}) > 1:
+            if self._has_unmarked_runs and (several_levels or content.figure.panels == "machine"):
+                return self._channel("run")
+            if content.figure.panels != "machine" or not several_levels:
+                return self._channel("machine")
+        elif several_runs:
+            return self._channel("run")
+        return self._channel("precision" if len(self._op_classes) > 1 and not several_levels else "level")
+
+    @cached_property
+    def shape(self) -> Channel:
+        encoding, colour = self.content.figure.shape_by, self.colour.encoding
+        several_levels = len(self.content.levels) > 1
+        wishes: dict[Encoding, bool] = {
+            "level": several_levels and colour != "level",
+            "run": self._has_unmarked_runs and colour != "run",
+            "machine": len(self._runs_by_machine) > 1 and colour not in ("machine", "run"),
+            "precision": len(self._op_classes) > 1,
+            "kernel": several_levels and 1 < len(self.cast) <= SLOTS,
+        }
+        if self.content.figure.panels != "single":
+            wishes[self.content.figure.panels] = False
+        if encoding == "auto":
+            # Repeating the colour's meaning keeps the figure readable in greyscale.
+            repeat: Encoding = "none" if colour == "time" or (colour == "run" and self._earlier_runs) else colour
+            encoding = next((wish for wish, wanted in wishes.items() if wanted), repeat)
+        return self.colour if encoding == colour else self._channel(encoding)
+
+    @cached_property
+    def size(self) -> Channel:
+        encoding = self.content.figure.size_by
+        return self._channel("time" if encoding == "auto" else encoding)
+
+    @cached_property
+    def _op_classes(self) -> set[str]:
+        return set(self.cast.op_class[~self.cast.is_ghost])
+
+    def _channel(self, encoding: Encoding) -> Channel:
+        project, cast = self.content.project, self.cast
+        owner, level = cast.markers
+        roofs = [ceiling for ceilings in self.content.ceilings.values() for ceiling in ceilings]
+        if encoding == "level":
+            names = {level: self._level_name(level, roofs) for level in _LEVEL_SLOTS}
+            channel = _categorise(encoding, np.array(hardware.LEVELS, object)[level], names)
+            return _sorted_by_resource(channel)
+        if encoding == "time":
+            classes = np.array([*_TIME_CLASSES, ""], object)
+            index = np.where(np.isnan(cast.time_share), -1, np.searchsorted(_TIME_EDGES, cast.time_share))
+            names = {name: name if name.endswith("time") else f"{name} of time" for name in _TIME_CLASSES}
+            return _categorise(encoding, classes[index][owner], names, rest="no time")
+        if encoding == "run":
+            return _categorise(encoding, cast.run_id[owner], {run.id: run.name for run in project.runs.values()})
+        if encoding == "machine":
+            names = {machine.id: machine.name for machine in project.machines.values()}
+            return _categorise(encoding, cast.machine_id[owner], names, tuple(self.content.ceilings), "no machine")
+        if encoding == "precision":
+            everywhere = [op for points in self.content.points.values() for op in points.bounds.op_classes]
+            return _categorise(encoding, cast.op_class[owner], {op: op for op in (*everywhere, *cast.op_class)})
+        if encoding == "kernel":
+            roots = lineage(project)
+            origins = np.array([roots.get(kernel_id, kernel_id) for kernel_id in cast.kernel_id], object)
+            return _categorise(encoding, origins[owner], display_names(project), weights=cast.seconds[owner])
+        if encoding == "tag":
+            tags = {kernel.id: kernel.qualifiers | kernel.tags for kernel in project.kernels.values()}
+            tag = self.content.figure.encoded_tag or next((key for own in tags.values() for key in own), "tag")
+            values = np.array([tags[kernel_id].get(tag, "") for kernel_id in cast.kernel_id], object)
+            names = {own[tag]: f"{tag}: {own[tag]}" for own in tags.values() if own.get(tag)}
+            return _categorise(encoding, values[owner], names, rest=f"no {tag}")
+        return Channel("none", [Category("", "", 0)], np.zeros(len(owner), np.int64))
+
+    @staticmethod
+    def _level_name(level: str, roofs: list[Ceiling]) -> str:
+        labels = {ceiling.label or level for ceiling in roofs if ceiling.resource == level}
+        return labels.pop() if len(labels) == 1 else level
+
+    def _style(self, key: str) -> Style:
+        return self.content.figure.styles.get(key, _NO_STYLE)
+
+    def _colour_of(self, category: Category) -> str:
+        colours = self.theme.ramp if self.colour.encoding == "time" else self.theme.palette
+        automatic = self.theme.muted if category.slot is None else colours[category.slot % len(colours)]
+        return chosen_colour(self._style(category.key), automatic)
+
+    def _marker(self, colour: Category | None, shape: Category | None, size: Category | None) -> MarkerStyle:
+        """A channel that is left out gets its neutral look."""
+        chosen = [self._style(category.key) for category in (shape, colour) if category]
+        automatic = tuple(SHAPES)[0 if shape is None else -1 if shape.slot is None else shape.slot]
+        scale = 1.0
+        if size is not None and self.size.encoding != "none":
+            sizes = self.size.categories
+            rank = size.slot if self.size.encoding == "time" else 3 * sizes.index(size) / max(1, len(sizes) - 1)
+            scale = 0.5 if rank is None else 0.7 * 1.36**rank
+        return MarkerStyle(
+            self.theme.muted if colour is None else self._colour_of(colour),
+            next((style.marker for style in chosen if style.marker in SHAPES), automatic),
+            scale,
+            size_pt=next((style.size_pt for style in chosen if style.size_pt), None),
+        )
+
+    @cached_property
+    def markers(self) -> tuple[list[MarkerStyle], Rows]:
+        """The styles in use, and each marker's index into them."""
+        cast, owner, styles = self.cast, self.cast.markers[0], self.content.figure.styles
+        fill = np.zeros(len(cast), np.int64)
+        for run_id in self._earlier_runs:
+            fill[cast.run_id == run_id] = 1
+        fill[cast.is_analytic], fill[cast.is_ghost] = 2, 3
+        overrides = [_NO_STYLE, *styles.values()]
+        by_run, by_kernel = np.zeros(len(cast), np.int64), np.zeros(len(cast), np.int64)
+        for index, key in enumerate(styles, 1):
+            by_run[cast.run_id == key], by_kernel[cast.kernel_id == key] = index, index
+        channels = (self.colour, self.shape, self.size)
+        columns = (-fill[owner] % 4, by_kernel[owner], by_run[owner], *(channel.codes for channel in channels))
+        limits = (4, len(overrides), len(overrides), *(max(1, len(channel.categories)) for channel in channels))
+        _, firsts, codes = np.unique(np.ravel_multi_index(columns, limits), return_index=True, return_inverse=True)
+        markers = []
+        for first in firsts.tolist():
+            marker = self._marker(*(channel.categories[channel.codes[first]] for channel in channels))
+            for style in (overrides[by_run[owner[first]]], overrides[by_kernel[owner[first]]]):
+                marker = _restyled(marker, style)
+            markers.append(marker._replace(fill=_FILLS[fill[owner[first]]]))
+        return markers, codes
+
+    def roof_colour(self, machine_id: str, ceiling: Ceiling) -> str:
+        encoding, automatic = self.colour.encoding, self.theme.ink
+        if encoding == "machine" and (category := self.colour.find(machine_id)):
+            automatic = self._colour_of(category)
+        elif encoding == "level" and ceiling.is_memory:
+            automatic = self._colour_of(Category(ceiling.resource, "", _LEVEL_SLOTS.index(ceiling.resource)))
+        elif encoding == "precision" and (category := self.colour.find(ceiling.resource)):
+            automatic = self._colour_of(category)
+        automatic = self.theme.legible(automatic)
+        for key in (machine_id, ceiling.resource, ceiling.id):
+            automatic = chosen_colour(self._style(key), automatic)
+        return automatic
+
+    def legend(self, *, kernels_are_named: bool) -> list[LegendEntry]:
+        """An entry for each look that means something. Labels on the plot may already say which kernel is which."""
+        entries = []
+        channels = {channel.encoding: channel for channel in (self.colour, self.shape, self.size)}
+        plain = self.colour.categories[0] if len(self.colour.categories) == 1 else None
+        for encoding, channel in channels.items():
+            said = encoding == self.content.figure.panels or (encoding == "kernel" and kernels_are_named)
+            if said or (len(channel.categories) < 2 and channel is not self.size) or encoding == "none":
+                continue
+            for code, category in enumerate(channel.categories):
+                colour, shape, size = (
+                    category if own.encoding == encoding else None for own in (self.colour, self.shape, self.size)
+                )
+                marker = _restyled(self._marker(colour or plain, shape, size), self._style(category.key))
+                if encoding == "run" and category.key in self._earlier_runs:
+                    marker = marker._replace(fill="hollow")
+                has_roofs = colour is not None and encoding == "machine" and category.key in self.content.ceilings
+                shown = marker if (channel.codes == code).any() else None
+                entries.append(LegendEntry(category.label, shown, "roof" if has_roofs else "", marker.colour))
+        if "run" not in channels:
+            entries += self._stage_entries()
+        for fill, text in (("analytic", "bound, not measured"), ("ghost", "projection")):
+            if any(marker.fill == fill for marker in self.markers[0]):
+                entries.append(LegendEntry(text, self._marker(plain, None, None)._replace(fill=fill)))  # type: ignore[arg-type]
+        return entries
+
+    def _stage_entries(self) -> list[LegendEntry]:
+        """Hollow and solid: once if the machines' runs are named alike ("cpu_old", "gpu_old"), else for each run."""
+        runs = self.content.project.runs
+        pairs = [[runs[run_id] for run_id in pair] for pair in self._runs_by_machine.values() if len(pair) == 2]
+        if not self._earlier_runs:
+            return []
+        stages = {_own_words([run.name for run in pair]) for pair in pairs}
+        if len(stages) == 1 and len(pairs) > 1:
+            neutral = MarkerStyle(self.theme.muted)
+            return [
+                LegendEntry(name, neutral._replace(fill=fill))
+                for name, fill in zip(stages.pop(), _FILLS[1::-1], strict=True)
+            ]
+        entries = []
+        for pair in pairs:
+            colour, shape = (channel.find(pair[0].machine_id) for channel in (self.colour, self.shape))
+            for run, fill in zip(pair, _FILLS[1::-1], strict=True):
+                marker = _restyled(self._marker(colour, shape, None), self._style(run.id))
+                entries.append(LegendEntry(run.name, marker._replace(fill=fill)))
+        return entries
+
+
+_NO_STYLE = Style()
+
+
+def _restyled(marker: MarkerStyle, style: Style) -> MarkerStyle:
+    shape = style.marker if style.marker in SHAPES else marker.shape
+    return marker._replace(
+        colour=chosen_colour(style, marker.colour), shape=shape, size_pt=style.size_pt or marker.size_pt
+    )
+
+
+def _own_words(names: list[str]) -> tuple[str, ...]:
+    """The names without the words that they start with in common."""
+    shared = len(re.sub(r"[^\W_]*$", "", commonprefix(names)))
+    return tuple(name[shared:] or name for name in names)
+
+
+def _categorise(
+    encoding: Encoding,
+    keys: Names,
+    labels: dict[str, str],
+    also: tuple[str, ...] = (),
+    rest: str = "other",
+    weights: np.ndarray | None = None,
+) -> Channel:
+    """A key's slot is its place in `labels`, the project's order, so it stays when other data comes or is hidden."""
+    listed = keys.tolist()
+    present = Counter(listed) + Counter(also)
+    if weights is not None:
+        for key, weight in zip(listed, np.nan_to_num(weights).tolist(), strict=True):
+            present[key] += weight * 1e12
+    known = [key for key, _ in present.most_common() if key in labels]
+    if len(present) > SLOTS:
+        known, rest = known[: SLOTS - 1], "other"
+    kept = set(known)
+    places = {key: place for place, key in enumerate(labels) if key in kept}
+    free = iter(sorted(set(range(SLOTS)) - set(places.values())))
+    categories = [Category(key, labels[key], place if place < SLOTS else next(free)) for key, place in places.items()]
+    if len(places) < len(present):
+        categories.append(Category("", rest, None))
+    code_of = dict.fromkeys(present, len(places)) | {key: code for code, key in enumerate(places)}
+    return Channel(encoding, categories, np.fromiter(map(code_of.__getitem__, listed), np.int64, len(listed)))
+
+
+def _sorted_by_resource(channel: Channel) -> Channel:
+    order = sorted(channel.categories, key=lambda category: hardware.resource_order(category.key))
+    new_codes = np.array([order.index(category) for category in channel.categories], np.int64)
+    return Channel(channel.encoding, order, new_codes[channel.codes])

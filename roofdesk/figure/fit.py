@@ -1,0 +1,50 @@
+"""The ranges that show everything, with room for the roofs' labels."""
+
+import numpy as np
+
+from roofdesk.figure.scene import Scene
+from roofdesk.model.figures import View
+from roofdesk.model.record import cached_by_identity
+
+_EMPTY = View(0.01, 1000, 1e9, 1e14)
+
+
+@cached_by_identity(12)
+def fitted_view(*scenes: Scene) -> View:
+    """All in log10: the extremes of the points and the ridges, widened."""
+    xs: list[float] = []
+    ys: list[float] = []
+    stages = [stage for scene in scenes for stage in scene.stages]
+    for stage in stages:
+        for spots in (stage.dots, *(spots for spots, _ in stage.launches)):
+            if len(spots.log_x):
+                xs += [float(spots.log_x.min()), float(spots.log_x.max())]
+                ys += [float(spots.log_y.min()), float(spots.log_y.max())]
+    roofs = [roof for stage in stages for roof in stage.roofs]
+    ridges = [ridge for roof in roofs for ridge in roof.ridges]
+    flats = [roof.log_rate for roof in roofs if not roof.is_slope]
+    slopes = [roof.log_rate for roof in roofs if roof.is_slope]
+    if not (xs or roofs):
+        return _EMPTY
+    left, right = _range([*xs, *ridges] or [-1, 2], 0.08, 0.1, 1.5)
+    if ridges:
+        # Slopes and flats must be long enough to carry their labels.
+        reach = max(0.3 * (right - left), 0.7 if xs else 1.5)
+        left = min(left, min(ridges) - reach * 0.6, max(ridges) - reach * 1.5)
+        right = max(right, max(ridges) + reach * 0.8, min(ridges) + reach * 1.6)
+    if slopes and not flats:
+        ys += [max(slopes) + float(np.mean([left, right])), min(slopes) + (min(xs) if xs else left)]
+    bottom, top = _range([*ys, *flats], 0.1, 0.13, 1.0)
+    if slopes and flats:
+        bottom = min(bottom, max(min(slopes) + left, min(flats) - 0.42 * (right - left)))
+        top = max(top, max(flats) + 0.12 * (top - bottom))
+    return View(
+        *(10.0 ** min(max(value, -90 + index), 90 + index) for index, value in enumerate((left, right, bottom, top)))
+    )
+
+
+def _range(values: list[float], below: float, above: float, least: float) -> tuple[float, float]:
+    low, high = min(values), max(values)
+    spare = max(0.0, least - (high - low)) / 2
+    span = max(high - low, least)
+    return low - max(spare, below * span), high + max(spare if low == high else 0, above * span)

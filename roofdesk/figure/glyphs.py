@@ -1,0 +1,54 @@
+"""Markers and arrows, as both the plot and the legend draw them."""
+
+import math
+
+import numpy as np
+
+from roofdesk.figure.encoding import MarkerStyle
+from roofdesk.figure.geometry import XY, Floats, between
+from roofdesk.figure.marks import Area, Mark, Markers, Pen, lines
+from roofdesk.figure.theme import Look, blend
+
+MARKER_PT = 5.2
+DOTTED, DASHED = (0.1, 2.4), (4.0, 3.0)
+
+
+def marker_size(look: Look, style: MarkerStyle, count: int = 1) -> float:
+    """Markers shrink as a panel fills."""
+    if style.size_pt:
+        return min(max(style.size_pt, 0.5), 72.0)
+    crowding = min(1.0, max(0.42, (30 / max(count, 1)) ** 0.17))
+    return MARKER_PT * look.unit * style.scale * crowding * (0.9 if look.em < 8 else 1.0)
+
+
+def markers(look: Look, style: MarkerStyle, centres: Floats, size: float) -> Markers:
+    theme = look.theme
+    line = theme.legible(style.colour)
+    if style.fill == "solid":
+        fill, edge = style.colour, Pen(theme.marker_edge, min(0.4 * look.unit, size / 12))
+    else:
+        size *= 0.84
+        fill = theme.background if style.fill == "hollow" else blend(style.colour, theme.background, 0.68)
+        edge = Pen(line, min(0.8 * look.unit, size / 5))
+    if style.fill == "ghost":
+        size, edge = size * 1.2, Pen(line, edge.width * 0.8, (1.0, 2.0))
+    return Markers(np.column_stack([centres, np.full(len(centres), size)]), style.shape, fill, edge)
+
+
+def arrow(start: XY, end: XY, pen: Pen, head: float) -> list[Mark]:
+    length = math.dist(start, end)
+    if length < 0.5 * head:
+        return []
+    head = min(head, length)
+    base = between(end, start, head / length)
+    side = (end[1] - start[1]) / length * head * 0.36, (start[0] - end[0]) / length * head * 0.36
+    tip = Area((end, (base[0] + side[0], base[1] + side[1]), (base[0] - side[0], base[1] - side[1])), pen.colour)
+    return [lines(pen, (start, base)), tip]
+
+
+def shortened(start: XY, end: XY, at_start: float, at_end: float) -> tuple[XY, XY] | None:
+    """The segment with some of each end cut off, if any is left."""
+    length = math.dist(start, end)
+    if length <= at_start + at_end:
+        return None
+    return between(start, end, at_start / length), between(end, start, at_end / length)

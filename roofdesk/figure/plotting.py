@@ -1,0 +1,204 @@
+"""The data on one panel: roofs, launches, joins, arrows and markers."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from roofdesk.figure import glyphs
+from roofdesk.figure.drawing import Handle
+from roofdesk.figure.geometry import XY, Floats, clip_segment
+from roofdesk.figure.marks import MARKER_REACH, Cloud, Lines, Markers, Pen, lines
+from roofdesk.figure.roofs import Roof
+from roofdesk.figure.scene import Stage
+from roofdesk.figure.sheet import Plot, Sheet
+from roofdesk.figure.space import Ink, of_crowd, upright
+from roofdesk.figure.theme import Look, blend
+from roofdesk.model import hardware
+from roofdesk.model.points import point_of
+from roofdesk.model.project import Ref
+from roofdesk.model.units import format_rate
+from roofdesk.model.whatif import projected_machine
+
+ROOF_OWNER = -1000
+"""Roofs own their ink under ever lower numbers from here; points under their rows."""
+_MOST_JOINED, _MOST_SEPARATE, _MOST_OWN_ROOFS = 150, 1200, 3
+_SAMPLED_LAUNCHES = 20_000
+
+
+class DrawnRoof(NamedTuple):
+    roof: Roof
+    start: XY
+    end: XY
+    owner: int
+
+
+def dot_sizes(look: Look, stage: Stage) -> Floats:
+    count = len(stage.dots.owner)
+    return np.array([glyphs.marker_size(look, style, count) for style in stage.scene.encoder.markers[0]])[
+        stage.style_codes
+    ]
+
+
+def owner_of(stage: Stage, row: int) -> int:
+    """All the points of a trajectory belong to its label."""
+    trajectory = stage.trajectory_of.get(row)
+    return trajectory.stages[-1][0] if trajectory else row
+
+
+def draw_roofs(sheet: Sheet, plot: Plot, selected: Collection[Ref]) -> list[DrawnRoof]:
+    look, axes, drawn = sheet.look, plot.panel.axes, []
+    ridges: list[Markers] = []
+    roofs = [*plot.stage.roofs, *_own_roofs(sheet, plot, selected), *_projected_roofs(sheet, plot)]
+    for index, roof in enumerate(roofs):
+        if (ends := roof.ends(axes)) is None:
+            continue
+        pen = look.pen(roof.colour, 1.15) if roof.is_reference else look.pen(roof.colour, 0.65, glyphs.DASHED)
+        style = sheet.figure.styles.get(roof.ceilings[0].id) if roof.ceilings else None
+        if style and style.size_pt:
+            pen = pen._replace(width=min(max(style.size_pt, 0.1), 12.0))
+        plot.marks.append(lines(pen, ends))
+        drawn.append(DrawnRoof(roof, *ends, ROOF_OWNER - index))
+        sheet.handles += [Handle("roof", Ref("ceiling", ceiling.id), ends) for ceiling in roof.ceilings]
+        for log_x in roof.ridges if roof.is_reference else ():
+            place = axes.page_x(log_x), axes.page_y(roof.log_y(log_x))
+            if plot.rect.contains(*place):
+                mark = Markers(np.array([[*place, 2.5 * look.unit]]), "circle", roof.colour, None)
+                ridges.insert(len(ridges) if roof.is_slope else 0, mark)
+    plot.marks += ridges
+    sheet.reserve_lines([(one.start, one.end) for one in drawn], Ink.ROOF, 1.2, np.array([one.owner for one in drawn]))
+    return drawn
+
+
+def _guide(stage: Stage, machine_id: str, rate: float, is_slope: bool, colour: str, text: str) -> Roof:
+    """A line that is no ceiling of the project, and so cannot be selected."""
+    others = [roof.log_rate for roof in stage.roofs if roof.machine_id == machine_id and roof.is_slope != is_slope]
+    log_rate = math.log10(rate)
+    ridges = (max(others) - log_rate if is_slope else log_rate - max(others),) if others else ()
+    return Roof(machine_id, (), log_rate, is_slope, False, ridges, colour, (text,))
+
+
+def _own_roofs(sheet: Sheet, plot: Plot, selected: Collection[Ref]) -> list[Roof]:
+    """The flat roof of a selected kernel whose mix of precisions puts it between the machine's."""
+    roofs = []
+    for ref in selected if len(selected) <= _MOST_OWN_ROOFS else ():
+        if ref.kind != "point" or not plot.stage.dots.rows_of(ref):
+            continue
+        point = point_of(sheet.project, ref.run_id, ref.id)
+        peaks = [ceiling.rate for ceiling in point.ceilings.values() if not ceiling.is_memory]
+        if point.compute_roof and not any(math.isclose(peak, point.compute_roof, rel_tol=0.02) for peak in peaks):
+            text = f"This kernel’s mix {format_rate(point.compute_roof, point.op_class)}"
+            machine_id = sheet.project.runs[ref.run_id].machine_id
+            roofs.append(_guide(plot.stage, machine_id, point.compute_roof, False, sheet.look.theme.muted, text))
+    return roofs
+
+
+def _projected_roofs(sheet: Sheet, plot: Plot) -> list[Roof]:
+    cast, roofs = plot.stage.scene.cast, []
+    for row in cast.source:
+        projection = sheet.project.projections[cast.refs[row].id]
+        if plot.stage.outer_dot[row] >= 0 and (machine := projected_machine(sheet.project, projection)):
+            for resource, rate in projection.ceiling_rates.items():
+                text = f"Projected {resource} {format_rate(rate, resource)}"
+                roofs.append(
+                    _guide(plot.stage, machine.id, rate, hardware.is_level(resource), sheet.look.theme.muted, text)
+                )
+    return list(dict.fromkeys(roofs))
+
+
+def draw_points(sheet: Sheet, plot: Plot) -> None:
+    _draw_launches(sheet, plot)
+    _draw_joins(sheet, plot)
+    _draw_arrows(sheet, plot)
+    stage, panel, look = plot.stage, plot.panel, sheet.look
+    places, sizes = panel.places, panel.dots.size
+    x, y = places.T
+    near = plot.rect.grown(float(sizes.max(initial=0)))
+    visible = (x >= near.left) & (x <= near.right) & (y >= near.top) & (y <= near.bottom)
+    for style, rows, spots in stage.series:
+        size = float(sizes[rows[0]])
+        if spots:
+            colour = style.colour if style.fill == "solid" else blend(style.colour, look.theme.background, 0.4)
+            plot.marks.append(Cloud(spots, panel.axes, style.shape, size * 0.85, colour))
+        elif len(rows := rows[visible[rows]]):
+            plot.marks.append(glyphs.markers(look, style, places[rows], size))
+    if sheet.steady:
+        return
+    rows, reach = np.flatnonzero(visible), sizes * MARKER_REACH
+    if len(rows) > _MOST_SEPARATE:
+        sheet.space.add(of_crowd(x[rows], y[rows], float(reach.max()), near), Ink.MARKER)
+    else:
+        owners = np.array([owner_of(stage, row) for row in stage.dots.owner[rows].tolist()])
+        sheet.space.add(upright(x[rows], y[rows], reach[rows], reach[rows]), Ink.MARKER, owners)
+
+
+def _draw_launches(sheet: Sheet, plot: Plot) -> None:
+    axes, look = plot.panel.axes, sheet.look
+    count = sum(len(spots.rows) for spots, _ in plot.stage.launches)
+    size = look.unit * (2.2 if count < 2000 else 1.5)
+    for spots, colour in plot.stage.launches:
+        pale = blend(colour, look.theme.background, 0.55)
+        stride = 1 + len(spots.rows) // _SAMPLED_LAUNCHES
+        plot.under.append(Cloud(spots, axes, "circle", size, pale))
+        if not sheet.steady:
+            x, y = axes.page_x(spots.log_x[::stride].astype(float)), axes.page_y(spots.log_y[::stride].astype(float))
+            sheet.space.add(of_crowd(x, y, size / 2, plot.rect), Ink.FAINT)
+
+
+def _draw_joins(sheet: Sheet, plot: Plot) -> None:
+    """A thin line through the levels of each kernel, and a drop line from each analytic one."""
+    stage, rect, look, places = plot.stage, plot.rect, sheet.look, plot.panel.places
+    owner = stage.dots.owner
+    pairs = np.flatnonzero(owner[1:] == owner[:-1])
+    dropping = np.flatnonzero(stage.scene.cast.is_analytic[owner])
+    drops = np.column_stack([places[dropping], places[dropping, 0], np.full(len(dropping), rect.bottom)])
+    for rows, segments, pen, ink in (
+        (pairs, np.hstack([places[pairs], places[pairs + 1]]), look.pen(look.theme.muted, 0.45, (), 0.7), Ink.LINE),
+        (dropping, drops, look.pen(look.theme.muted, 0.7, glyphs.DOTTED), Ink.FAINT),
+    ):
+        if 0 < len(rows) <= _MOST_JOINED * 2:
+            # Both kinds are level or plumb, so clamping clips them.
+            near = rect.grown(4)
+            segments = segments.clip((near.left, near.top) * 2, (near.right, near.bottom) * 2)
+            plot.marks.append(Lines(segments, pen))
+            sheet.reserve_lines(segments, ink, 0.6, owner[rows])
+
+
+def arrow_ends(plot: Plot, start: int, end: int) -> tuple[XY, XY] | None:
+    """The part in view of the arrow between two rows of the cast, clear of their markers."""
+    first, last = plot.stage.outer_dot[[start, end]].tolist()
+    if first < 0 or last < 0:
+        return None
+    places, sizes = plot.panel.places, plot.panel.dots.size
+    (x1, y1), (x2, y2) = places[[first, last]].tolist()
+    ends = glyphs.shortened((x1, y1), (x2, y2), float(sizes[first]) * 0.55, float(sizes[last]) * 0.62)
+    return ends and clip_segment(*ends, plot.rect.grown(20))
+
+
+def colour_of(plot: Plot, row: int) -> str:
+    """The colour for the lines and the text that belong to a point."""
+    stage = plot.stage
+    encoder, theme = stage.scene.encoder, stage.scene.theme
+    if encoder.colour.encoding in ("level", "time", "none", "run") or len(encoder.colour.categories) < 2:
+        return theme.ink
+    return theme.legible(encoder.markers[0][stage.style_codes[stage.outer_dot[row]]].colour)
+
+
+def arrow_pen(look: Look, colour: str) -> Pen:
+    return look.pen(look.theme.muted if colour == look.theme.ink else colour, 0.6)
+
+
+def _draw_arrows(sheet: Sheet, plot: Plot) -> None:
+    stage, look = plot.stage, sheet.look
+    steps = [(step.start, step.end) for trajectory in stage.trajectories[:300] for step in trajectory.steps]
+    segments, owners = [], []
+    for start, end in (*steps, *((origin, ghost) for ghost, origin in stage.scene.cast.source.items())):
+        if ends := arrow_ends(plot, start, end):
+            pen = arrow_pen(look, colour_of(plot, end))
+            if end in stage.scene.cast.source:
+                pen = pen._replace(dash=glyphs.DASHED)
+            plot.marks += glyphs.arrow(*ends, pen, 3.4 * look.unit)
+            segments.append(ends)
+            owners.append(owner_of(stage, end))
+    sheet.reserve_lines(segments, Ink.LINE, 1.6, np.array(owners))

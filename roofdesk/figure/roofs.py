@@ -1,0 +1,68 @@
+"""Where each ceiling's line starts and ends, and what it is called."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from roofdesk.figure.geometry import XY, Axes, clip_segment
+from roofdesk.model.machines import Ceiling, Machine
+from roofdesk.model.units import format_rate
+
+_LONGEST_PREFIX = 14
+
+
+class Roof(NamedTuple):
+    """One line, in log10 of the data. Ceilings of one machine that would be drawn on top of each other share it."""
+
+    machine_id: str
+    ceilings: tuple[Ceiling, ...]
+    log_rate: float
+    is_slope: bool
+    is_reference: bool
+    ridges: tuple[float, ...]
+    """Where a slope ends, or a flat roof starts. Empty if the machine shows no roof of the other kind."""
+    colour: str
+    texts: tuple[str, ...]
+    """Ever shorter labels."""
+
+    def log_y(self, log_x: float) -> float:
+        return self.log_rate + log_x if self.is_slope else self.log_rate
+
+    def ends(self, axes: Axes) -> tuple[XY, XY] | None:
+        """The left and right ends of the part that is in view."""
+        left, right = axes.log_view[:2]
+        if self.ridges:
+            left, right = (left, min(right, *self.ridges)) if self.is_slope else (max(left, *self.ridges), right)
+        if left >= right:
+            return None
+        start, end = ((axes.page_x(x), axes.page_y(self.log_y(x))) for x in (left, right))
+        return clip_segment(start, end, axes.rect)
+
+
+def roofs_of(
+    machine: Machine, ceilings: list[Ceiling], colour_of: Callable[[str, Ceiling], str], name_machine: bool
+) -> list[Roof]:
+    """A slope rises to the highest flat roof shown, and a flat roof starts at the highest slope."""
+    references = {ceiling.id for ceiling in machine.reference_ceilings}
+    groups: dict[tuple[bool, str], list[Ceiling]] = {}
+    for ceiling in sorted(ceilings, key=lambda ceiling: (ceiling.id not in references, -ceiling.rate)):
+        groups.setdefault((ceiling.is_memory, format_rate(ceiling.rate, ceiling.resource)), []).append(ceiling)
+    highest = {c.is_memory: math.log10(c.rate) for c in sorted(ceilings, key=lambda ceiling: ceiling.rate)}
+    roofs = []
+    for (is_slope, rate), group in groups.items():
+        first, log_rate = group[0], math.log10(group[0].rate)
+        other = highest.get(not is_slope)
+        ridges = () if other is None else (other - log_rate if is_slope else log_rate - other,)
+        names = ", ".join(dict.fromkeys(_name(ceiling, ceilings, references) for ceiling in group))
+        texts = [f"{names} {rate}", names, rate]
+        if name_machine:
+            short = machine.name if len(machine.name) <= _LONGEST_PREFIX else ""
+            texts = [f"{name} {names} {rate}" for name in dict.fromkeys((machine.name, short)) if name] + texts
+        colour = colour_of(machine.id, first)
+        roofs.append(Roof(machine.id, (*group,), log_rate, is_slope, first.id in references, ridges, colour, (*texts,)))
+    return roofs
+
+
+def _name(ceiling: Ceiling, shown: list[Ceiling], references: set[str]) -> str:
+    has_twin = any(other.name == ceiling.name and other.basis != ceiling.basis for other in shown)
+    return f"{ceiling.name} ({ceiling.basis})" if has_twin and ceiling.id not in references else ceiling.name

@@ -1,0 +1,206 @@
+"""All of a figure that depends on the data and not on the view: it is worked out once, and drawn on every pan."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from roofdesk.figure.cast import Cast, cast_of
+from roofdesk.figure.drawing import Dots
+from roofdesk.figure.encoding import Encoder, MarkerStyle
+from roofdesk.figure.launch_spots import launch_spots, spots_from
+from roofdesk.figure.marks import Spots
+from roofdesk.figure.roofs import Roof, roofs_of
+from roofdesk.figure.theme import Theme
+from roofdesk.figure.trajectories import Trajectory, trajectories_of
+from roofdesk.figure.visibility import Content, Rows
+from roofdesk.model import hardware
+from roofdesk.model.machines import Ceiling
+from roofdesk.model.phrases import counted
+from roofdesk.model.points import kept_launches
+from roofdesk.model.record import cached_by_identity
+from roofdesk.model.units import format_share
+
+MOST_PANELS = 12
+MOST_MARKERS = 3000
+"""Beyond this, a panel's markers are painted as clouds."""
+_MOST_CLOUDS = 12
+
+
+class Series(NamedTuple):
+    style: MarkerStyle
+    rows: Rows
+    """Of the panel's dots."""
+    spots: Spots | None
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One panel's share of the scene."""
+
+    scene: "Scene"
+    title: str
+    rows: Rows
+    """Of the cast, rising."""
+    ceilings: dict[str, list[Ceiling]]
+
+    @cached_property
+    def roofs(self) -> list[Roof]:
+        project, encoder = self.scene.content.project, self.scene.encoder
+        return [
+            roof
+            for machine_id, ceilings in self.ceilings.items()
+            for roof in roofs_of(project.machines[machine_id], ceilings, encoder.roof_colour, len(self.ceilings) > 1)
+        ]
+
+    @cached_property
+    def _markers(self) -> Rows:
+        return np.flatnonzero(np.isin(self.scene.cast.markers[0], self.rows))
+
+    @cached_property
+    def dots(self) -> Dots:
+        """They share the cast's `refs`, so an owner is a row of the cast. Sizes are set when the page is known."""
+        cast = self.scene.cast
+        owner, level = (column[self._markers] for column in cast.markers)
+        log_x, log_y = np.log10(cast.intensity[owner, level]), np.log10(cast.rate[owner])
+        return Dots(cast.refs, owner, np.array(hardware.LEVELS, object)[level], log_x, log_y, np.ones(len(owner)))
+
+    @cached_property
+    def style_codes(self) -> Rows:
+        return self.scene.encoder.markers[1][self._markers]
+
+    @cached_property
+    def outer_dot(self) -> Rows:
+        """By row of the cast: its outermost dot, where DRAM outranks a link; -1 if it is on another panel."""
+        outer, owner = np.full(len(self.scene.cast), -1), self.dots.owner
+        outer[owner] = np.arange(len(owner))
+        inside = np.flatnonzero(self.dots.level != "Link")
+        outer[owner[inside]] = inside
+        return outer
+
+    @cached_property
+    def series(self) -> list[Series]:
+        dots, series = self.dots, []
+        for code, style in enumerate(self.scene.encoder.markers[0]):
+            if len(rows := np.flatnonzero(self.style_codes == code)):
+                dense = len(dots.owner) > MOST_MARKERS and len(rows) > 100
+                series.append(
+                    Series(style, rows, spots_from(dots.log_x[rows], dots.log_y[rows], rows) if dense else None)
+                )
+        # Small markers go on top of large ones, and measured ones on top of the rest.
+        return sorted(series, key=lambda one: (one.spots is None, one.style.fill == "solid", -one.style.scale))
+
+    @cached_property
+    def launches(self) -> list[tuple[Spots, str]]:
+        """Each launch's place and colour, if the figure shows launches."""
+        content, cast, styles = self.scene.content, self.scene.cast, self.scene.encoder.markers[0]
+        if not content.figure.each_launch:
+            return []
+        groups: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+        for row, level, code in zip(self.dots.owner.tolist(), self.dots.level, self.style_codes.tolist(), strict=True):
+            if row not in cast.source:
+                groups[cast.run_id[row], level, styles[code].colour].append(cast.kernel_id[row])
+        if len(groups) > _MOST_CLOUDS:
+            coloured, groups = groups, defaultdict(list)
+            for (run_id, level, _), kernel_ids in coloured.items():
+                groups[run_id, level, self.scene.theme.muted] += kernel_ids
+        clouds = []
+        for (run_id, level, colour), kernel_ids in groups.items():
+            run = content.project.runs[run_id]
+            # Where totals were typed over, the launches no longer belong to the point.
+            launches, wanted = kept_launches(run), set(kernel_ids) - run.entries.keys()
+            if level in launches.amounts:
+                kernels = np.array([kernel_id in wanted for kernel_id in launches.kernel_ids], bool)
+                clouds.append((launch_spots(launches, run_id, level, kernels), colour))
+        return [(spots, colour) for spots, colour in clouds if len(spots.rows)]
+
+    @cached_property
+    def trajectories(self) -> list[Trajectory]:
+        return trajectories_of(self.scene.content, self.scene.cast, self.rows)
+
+    @cached_property
+    def trajectory_of(self) -> dict[int, Trajectory]:
+        return {row: trajectory for trajectory in self.trajectories for row in trajectory.rows}
+
+    @cached_property
+    def subjects(self) -> tuple[Rows, np.ndarray]:
+        """The rows that carry a kernel's name, the last of each trajectory, and their seconds, by falling time."""
+        cast = self.scene.cast
+        seconds, named = np.nan_to_num(cast.seconds), np.zeros(len(cast), bool)
+        named[self.rows] = ~cast.is_ghost[self.rows]
+        for trajectory in self.trajectories:
+            last = trajectory.stages[-1]
+            earlier = trajectory.rows[: -len(last)]
+            named[earlier] = False
+            seconds[last[0]] += sum(seconds[row] for row in earlier)
+        rows = np.flatnonzero(named)
+        rows = rows[np.argsort(-seconds[rows], kind="stable")]
+        return rows, seconds[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    content: Content
+    theme: Theme
+
+    @cached_property
+    def cast(self) -> Cast:
+        return cast_of(self.content)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.content, self.cast, self.theme)
+
+    @cached_property
+    def _all_stages(self) -> list[Stage]:
+        content, cast, stages = self.content, self.cast, []
+        if content.figure.panels == "machine":
+            titles = {machine.id: machine.name for machine in content.project.machines.values()} | {"": "No machine"}
+            for machine_id, title in titles.items():
+                rows = np.flatnonzero(cast.machine_id == machine_id)
+                ceilings = {key: own for key, own in content.ceilings.items() if key == machine_id}
+                if len(rows) or ceilings:
+                    stages.append(Stage(self, title, rows, ceilings))
+        elif content.figure.panels == "precision":
+            flat = {c.resource for own in content.ceilings.values() for c in own if not c.is_memory}
+            for op_class in sorted(set(cast.op_class) or flat, key=hardware.resource_order):
+                title = "Unspecified precision" if op_class == hardware.UNSPECIFIED else op_class
+                stages.append(Stage(self, title, np.flatnonzero(cast.op_class == op_class), self._roofs_for(op_class)))
+        return stages or [Stage(self, "", np.arange(len(cast)), content.ceilings)]
+
+    def _roofs_for(self, op_class: str) -> dict[str, list[Ceiling]]:
+        ceilings = {}
+        for machine_id, own in self.content.ceilings.items():
+            peak = self.content.project.machines[machine_id].ceiling_for(op_class)
+            ceilings[machine_id] = [c for c in own if c.is_memory or (peak and c.resource == peak.resource)]
+        return {machine_id: own for machine_id, own in ceilings.items() if own}
+
+    @property
+    def stages(self) -> list[Stage]:
+        return self._all_stages[:MOST_PANELS]
+
+    @cached_property
+    def work_units(self) -> tuple[str, ...]:
+        """What the axes count: FLOP, OP or both."""
+        flat = (c.resource for own in self.content.ceilings.values() for c in own if not c.is_memory)
+        kinds = {hardware.is_integer(op_class) for op_class in set(self.cast.op_class) or flat}
+        return tuple(unit for unit, integer in (("FLOP", False), ("OP", True)) if integer in (kinds or {False}))
+
+    @cached_property
+    def caption(self) -> str:
+        """What the figure leaves out, where a reader could not otherwise tell."""
+        parts, top = [], self.content.figure.top_n
+        if top and top < len(seconds := sorted(self.content.seconds_by_origin.values(), reverse=True)):
+            if total := sum(seconds):
+                share = format_share(sum(seconds[:top]) / total)
+                parts.append(f"Top {top} of {counted(len(seconds), 'kernel')} by time ({share} of it).")
+            else:
+                parts.append(f"The first {top} of {counted(len(seconds), 'kernel')}.")
+        if len(self._all_stages) > MOST_PANELS:
+            parts.append(f"The first {MOST_PANELS} of {len(self._all_stages)} panels.")
+        return " ".join(parts)
+
+
+scene_of = cached_by_identity(12)(Scene)

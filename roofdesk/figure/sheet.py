@@ -1,0 +1,69 @@
+"""The page while it is being drawn on."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from roofdesk.figure.drawing import Drawing, Handle, Panel
+from roofdesk.figure.geometry import XY, Box
+from roofdesk.figure.marks import Area, Mark
+from roofdesk.figure.scene import Stage
+from roofdesk.figure.space import NOBODY, Ink, Space, of_segments
+from roofdesk.figure.theme import Look
+from roofdesk.model.figures import Figure, Offset
+from roofdesk.model.project import Project, Ref
+
+
+@dataclass
+class Plot:
+    """One panel, and the marks that are clipped to it."""
+
+    stage: Stage
+    panel: Panel
+    index: int
+    under: list[Mark] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+
+    @property
+    def rect(self) -> Box:
+        return self.panel.axes.rect
+
+    def key(self, name: str) -> str:
+        """A pin's key, for something that is on several panels."""
+        return f"{name}@{self.index}" if self.index else name
+
+
+@dataclass
+class Sheet:
+    project: Project
+    figure: Figure
+    look: Look
+    page: Box
+    steady: Drawing | None
+    space: Space = field(default_factory=Space)
+    backing: list[Mark] = field(default_factory=list)
+    """Leaders and whatever else goes behind the texts."""
+    texts: list[Mark] = field(default_factory=list)
+    handles: list[Handle] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        handles = self.steady.handles if self.steady else []
+        self.held: dict[str, Offset] = {handle.pin_key: handle.offset for handle in handles if handle.pin_key}
+
+    def fixed_offset(self, key: str) -> Offset | None:
+        """Where the user put a label or, during a gesture, where it was."""
+        return self.figure.pinned_labels.get(key) or self.held.get(key)
+
+    def reserve_lines(self, segments: object, ink: Ink, width: float = 1.0, owner: int | np.ndarray = NOBODY) -> None:
+        self.space.add(of_segments(np.array(segments, np.float64), width * self.look.unit), ink, owner)
+
+    def mask(self, outline: tuple[XY, ...]) -> None:
+        """Fade whatever runs behind a label."""
+        self.backing.append(Area(outline, self.look.theme.background, 0.85))
+
+    def offer(self, handle: Handle) -> None:
+        self.handles.append(handle)
+
+    @property
+    def figure_ref(self) -> Ref:
+        return Ref("figure", self.figure.id)

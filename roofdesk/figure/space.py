@@ -1,0 +1,135 @@
+"""What is already on the page, so that labels can keep clear of it.
+
+Everything is a slab: a rectangle at any angle, as a row of centre x and y, the unit vector along it, and half its
+length and width. A line is a thin slab. One separating-axis test then serves labels, markers, roofs and leaders.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from roofdesk.figure.geometry import Box, Floats
+
+NOBODY = -1
+
+
+class Ink(IntEnum):
+    TEXT = 0
+    MARKER = 1
+    ROOF = 2
+    LINE = 3
+    FAINT = 4
+
+
+class Prices(NamedTuple):
+    """By `Ink`: the cost of covering it, and of coming within `reach` of it unless it is one's own."""
+
+    covering: tuple[float, ...]
+    nearing: tuple[float, ...] = (0, 0, 0, 0, 0)
+    reach: float = 0.0
+    own_is_free: bool = False
+
+
+FORBIDDEN = 1e6
+
+
+def upright(x: Floats | float, y: Floats | float, half_width: Floats | float, half_height: Floats | float) -> Floats:
+    return turned(x, y, 1.0, 0.0, half_width, half_height)
+
+
+def turned(*columns: Floats | float) -> Floats:
+    slabs = np.empty((max(np.size(column) for column in columns[:2]), 6))
+    for index, column in enumerate(columns):
+        slabs[:, index] = column
+    return slabs
+
+
+def of_box(box: Box) -> Floats:
+    return upright(*box.centre, box.width / 2, box.height / 2)
+
+
+def of_segments(segments: Floats, width: float) -> Floats:
+    x1, y1, x2, y2 = segments.reshape(-1, 4).T
+    length = np.hypot(x2 - x1, y2 - y1)
+    real = length > 0
+    divisor = np.where(real, length, 1.0)
+    along = np.where(real, (x2 - x1) / divisor, 1.0), (y2 - y1) / divisor
+    return turned((x1 + x2) / 2, (y1 + y2) / 2, *along, length / 2, width / 2)
+
+
+def of_crowd(x: Floats, y: Floats, reach: float, rect: Box) -> Floats:
+    """A few slabs that cover very many markers: the runs of occupied cells in each row of a grid."""
+    cell = max(2 * reach, max(rect.width, rect.height) / 70)
+    grid = np.zeros((int(rect.height / cell) + 1, int(rect.width / cell) + 3), np.int8)
+    inside = (x >= rect.left) & (x <= rect.right) & (y >= rect.top) & (y <= rect.bottom)
+    grid[((y[inside] - rect.top) / cell).astype(np.intp), ((x[inside] - rect.left) / cell).astype(np.intp) + 1] = 1
+    edges = np.diff(grid)
+    (rows, starts), ends = np.nonzero(edges == 1), np.nonzero(edges == -1)[1]
+    centres = rect.left + (starts + ends) * cell / 2, rect.top + (rows + 0.5) * cell
+    return upright(*centres, (ends - starts) * cell / 2 + reach, cell / 2 + reach)
+
+
+def extents(slabs: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The left, top, right and bottom of each."""
+    x, y, along_x, along_y, length, width = slabs.T
+    along_x, along_y = np.abs(along_x), np.abs(along_y)
+    across, down = length * along_x + width * along_y, length * along_y + width * along_x
+    return x - across, y - down, x + across, y + down
+
+
+def within(slabs: Floats, box: Box) -> np.ndarray:
+    left, top, right, bottom = extents(slabs)
+    return (left >= box.left) & (top >= box.top) & (right <= box.right) & (bottom <= box.bottom)
+
+
+class Space:
+    def __init__(self) -> None:
+        # A column per slab: its six numbers, its extents, its ink and its owner.
+        self._table = np.empty((12, 256))
+        self.count = 0
+        """Setting this back forgets what was added since."""
+
+    def add(self, slabs: Floats, ink: Ink, owner: int | np.ndarray = NOBODY) -> None:
+        end = self.count + len(slabs)
+        if end > self._table.shape[1]:
+            self._table = np.concatenate([self._table, np.empty((12, end))], axis=1)
+        new = self._table[:, self.count : end]
+        new[:6], new[6:10], new[10], new[11] = slabs.T, extents(slabs), ink, owner
+        self.count = end
+
+    def cost(self, slabs: Floats, prices: Prices, owner: int = NOBODY) -> Floats:
+        """What putting each of `slabs` on the page would cost."""
+        table, reach = self._table[:, : self.count], prices.reach
+        left, top, right, bottom = extents(slabs)
+        left, top, right, bottom = left - reach, top - reach, right + reach, bottom + reach
+        if not len(slabs):
+            return np.zeros(0)
+        table = table[
+            :, (table[6] < right.max()) & (table[8] > left.min()) & (table[7] < bottom.max()) & (table[9] > top.min())
+        ]
+        near = (table[6] < right[:, None]) & (table[8] > left[:, None])
+        near &= (table[7] < bottom[:, None]) & (table[9] > top[:, None])
+        mine, theirs = np.nonzero(near)
+        if not len(mine):
+            return np.zeros(len(slabs))
+        others = table[:, theirs]
+        gap, ink = _gaps(slabs.T[:, mine], others[:6]), others[10].astype(np.intp)
+        foreign = (others[11] != owner) | (owner == NOBODY)
+        cost = np.where(gap < 0, np.array(prices.covering)[ink], 0.0)
+        if prices.own_is_free:
+            cost *= foreign
+        if reach:
+            cost += np.array(prices.nearing)[ink] * foreign * np.minimum(np.maximum(1 - gap / reach, 0), 1)
+        return np.bincount(mine, cost, len(slabs)).astype(np.float64, copy=False)
+
+
+def _gaps(first: Floats, second: Floats) -> Floats:
+    """The widest gap along any of the four sides' directions; negative where the slabs overlap."""
+    (x1, y1, u1, v1, length1, width1), (x2, y2, u2, v2, length2, width2) = first, second
+    dx, dy = x2 - x1, y2 - y1
+    cos, sin = np.abs(u1 * u2 + v1 * v2), np.abs(u1 * v2 - v1 * u2)
+    gap = np.abs(dx * u1 + dy * v1) - length1 - length2 * cos - width2 * sin
+    np.maximum(gap, np.abs(dy * u1 - dx * v1) - width1 - length2 * sin - width2 * cos, out=gap)
+    np.maximum(gap, np.abs(dx * u2 + dy * v2) - length2 - length1 * cos - width1 * sin, out=gap)
+    return np.maximum(gap, np.abs(dy * u2 - dx * v2) - width2 - length1 * sin - width1 * cos)

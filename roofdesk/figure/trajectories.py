@@ -1,0 +1,104 @@
+"""Joining one kernel across runs, or along a parameter, and what gets one label as a result."""
+
+import math
+from collections import defaultdict
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from roofdesk.figure.cast import Cast
+from roofdesk.figure.visibility import Content, Rows
+from roofdesk.model.ranking import lineage
+from roofdesk.model.runs import Kernel
+
+MOST_AUTOMATIC, MOST_ASKED_FOR = 24, 300
+"""Only so many trajectories, those that take the most time, get arrows."""
+
+
+class Step(NamedTuple):
+    """An arrow between two rows of the cast."""
+
+    start: int
+    end: int
+    speedup: float | None
+
+
+class Trajectory(NamedTuple):
+    stages: list[list[int]]
+    """Rows of the cast. A stage has several where a kernel was split or fused."""
+    steps: list[Step]
+    parameter: str = ""
+
+    @property
+    def rows(self) -> list[int]:
+        return [row for stage in self.stages for row in stage]
+
+
+def trajectories_of(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
+    """Among `rows`; those that take the most time come first."""
+    kind, rows = content.figure.trajectory, rows[~cast.is_ghost[rows]]
+    found: list[Trajectory] = []
+    if kind in ("auto", "runs") and len(content.rows) > 1:
+        found = _across_runs(content, cast, rows)
+    if kind == "parameter" or (kind == "auto" and not found):
+        found = _along_parameter(content, cast, rows)
+    seconds = np.nan_to_num(cast.seconds).tolist()
+    found.sort(key=lambda trajectory: -sum(seconds[row] for row in trajectory.rows))
+    most = MOST_AUTOMATIC if kind == "auto" else MOST_ASKED_FOR
+    return [one._replace(steps=_steps(cast, one)) if rank < most else one for rank, one in enumerate(found)]
+
+
+def _across_runs(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
+    """Within each machine; from machine to machine only if each ran the kernel once."""
+    roots = lineage(content.project)
+    machine_of = {run.id: run.machine_id for run in content.project.runs.values()}
+    by_kernel: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row, kernel_id, run_id in zip(rows.tolist(), cast.kernel_id[rows], cast.run_id[rows], strict=True):
+        by_kernel[roots.get(kernel_id, kernel_id)][run_id].append(row)
+    found = []
+    for by_run in by_kernel.values():
+        by_machine: dict[str, list[list[int]]] = defaultdict(list)
+        for run_id, stage in by_run.items():
+            by_machine[machine_of[run_id]].append(stage)
+        chains = [list(by_run.values())] if len(by_machine) == len(by_run) else by_machine.values()
+        found += [Trajectory(stages, []) for stages in chains if len(stages) > 1]
+    return found
+
+
+def _along_parameter(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
+    kernels: list[Kernel] = [content.project.kernels[kernel_id] for kernel_id in cast.kernel_id[rows]]
+    asked = content.figure.trajectory == "parameter"
+    columns = [kernel.qualifiers | kernel.tags if asked else kernel.qualifiers for kernel in kernels]
+    numeric = (key for own in columns for key, value in own.items() if math.isfinite(_number(value)))
+    parameter = (content.figure.trajectory_tag if asked else "") or next(numeric, "")
+    if not parameter:
+        return []
+    series: dict[object, list[tuple[float, int]]] = defaultdict(list)
+    for row, kernel, own in zip(rows.tolist(), kernels, columns, strict=True):
+        if parameter in own:
+            # Rows that are told apart by their names, and only tagged with the parameter, are one series.
+            name = kernel.name if parameter in kernel.qualifiers else ""
+            others = tuple(sorted(item for item in kernel.qualifiers.items() if item[0] != parameter))
+            value = _number(own[parameter])
+            series[cast.run_id[row], name, others].append((value if math.isfinite(value) else math.inf, row))
+    return [Trajectory([[row] for _, row in sorted(own)], [], parameter) for own in series.values() if len(own) > 1]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _steps(cast: Cast, trajectory: Trajectory) -> list[Step]:
+    steps = []
+    for before, after in pairwise(trajectory.stages):
+        was, now = float(cast.seconds[before].sum()), float(cast.seconds[after].sum())
+        # Along a parameter such as size, the times are of different jobs.
+        same_job = not trajectory.parameter or math.isclose(cast.work[before[0]], cast.work[after[0]], rel_tol=0.1)
+        speedup = was / now if was > 0 and now > 0 and same_job else None
+        pairs = [(start, after[0]) for start in before] + [(before[0], end) for end in after[1:]]
+        steps += [Step(start, end, None if index else speedup) for index, (start, end) in enumerate(pairs)]
+    return steps

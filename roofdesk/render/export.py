@@ -1,0 +1,124 @@
+"""Figures as PDF, SVG and PNG. Everything here works on any thread, and without a display."""
+
+import re
+from os import PathLike
+from pathlib import Path
+
+from PySide6.QtCore import QMarginsF, QSizeF
+from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
+
+from roofdesk import __version__
+from roofdesk.errors import RoofdeskError
+from roofdesk.figure.build import draw
+from roofdesk.figure.drawing import Drawing
+from roofdesk.model.edits import unused_name
+from roofdesk.model.figures import Figure
+from roofdesk.model.project import Project
+from roofdesk.render.encode import open_buffer, png_bytes
+from roofdesk.render.fonts import measure, require_qt
+from roofdesk.render.paint import paint
+from roofdesk.render.svg import to_svg
+from roofdesk.storage.atomic import write_bytes
+
+__all__ = [
+    "SUFFIXES",
+    "export_all",
+    "export_figure",
+    "figure_paths",
+    "pixel_size",
+    "to_bytes",
+    "to_image",
+    "to_pdf",
+    "to_svg",
+]
+
+SUFFIXES = (".pdf", ".svg", ".png")
+MIN_DPI, MAX_DPI = 10, 4800
+MAX_PIXELS, MAX_SIDE_PIXELS = 150_000_000, 32_000
+_PDF_DPI = 720
+
+
+def export_figure(
+    project: Project, figure: Figure, path: str | PathLike[str], *, dpi: float = 300, transparent: bool = False
+) -> None:
+    """Write the figure in the format that `path` ends in. The file is either whole or as it was."""
+    path = Path(path)
+    write_bytes(path, to_bytes(draw(project, figure, measure=measure), path.suffix, dpi=dpi, transparent=transparent))
+
+
+def export_all(
+    project: Project, path: str | PathLike[str], *, dpi: float = 300, transparent: bool = False
+) -> list[Path]:
+    """Write every figure, to the files that `figure_paths` names."""
+    paths = figure_paths(project, Path(path))
+    for figure_id, own in paths.items():
+        export_figure(project, project.figures[figure_id], own, dpi=dpi, transparent=transparent)
+    return list(paths.values())
+
+
+def figure_paths(project: Project, path: Path) -> dict[str, Path]:
+    """By figure id: `path` with the figure's name added, as in "paper-figure-1.pdf"."""
+    slugs: dict[str, str] = {}
+    for figure in project.figures.values():
+        slug = re.sub(r"[\W_]+", "-", figure.name.casefold()).strip("-")[:50] or "figure"
+        slugs[figure.id] = unused_name(slug, slugs.values())
+    return {key: path.with_name(f"{path.stem}-{slug.replace(' ', '_')}{path.suffix}") for key, slug in slugs.items()}
+
+
+def to_bytes(drawing: Drawing, suffix: str, *, dpi: float = 300, transparent: bool = False) -> bytes:
+    match suffix.lower():
+        case ".pdf":
+            return to_pdf(drawing, transparent=transparent)
+        case ".svg":
+            return to_svg(drawing, transparent=transparent).encode()
+        case ".png":
+            return png_bytes(to_image(drawing, dpi, transparent))
+    raise RoofdeskError(f"A figure's file name must end in .pdf, .svg or .png, not {suffix or 'nothing'}.")
+
+
+def pixel_size(width_pt: float, height_pt: float, dpi: float) -> tuple[int, int]:
+    """Refuses an image that is too large to hold."""
+    if not MIN_DPI <= dpi <= MAX_DPI:
+        raise RoofdeskError(f"The resolution must be from {MIN_DPI} to {MAX_DPI} dpi, not {dpi:g}.")
+    width, height = (max(1, round(side * dpi / 72)) for side in (width_pt, height_pt))
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE_PIXELS:
+        raise RoofdeskError(
+            f"An image of {width:,} × {height:,} pixels is too large: the limit is {MAX_PIXELS // 10**6} million pixels, "
+            f"and {MAX_SIDE_PIXELS:,} a side. Lower the dpi, or write a PDF or an SVG."
+        )
+    return width, height
+
+
+def to_image(drawing: Drawing, dpi: float = 300, transparent: bool = False) -> QImage:
+    width, height = pixel_size(drawing.width, drawing.height, dpi)
+    require_qt()
+    layout = QImage.Format.Format_ARGB32_Premultiplied if transparent else QImage.Format.Format_RGB32
+    image = QImage(width, height, layout)
+    if image.isNull():
+        raise RoofdeskError(f"There is not enough memory for {width:,} × {height:,} pixels. Lower the dpi.")
+    image.fill("transparent" if transparent else drawing.background)
+    with QPainter(image) as painter:
+        painter.scale(dpi / 72, dpi / 72)
+        paint(painter, drawing, background=False)
+    image.setDotsPerMeterX(round(dpi / 0.0254))
+    image.setDotsPerMeterY(round(dpi / 0.0254))
+    return image
+
+
+def to_pdf(drawing: Drawing, *, transparent: bool = False) -> bytes:
+    """One page with its fonts embedded. Qt rounds the page to whole points."""
+    require_qt()
+    buffer = open_buffer()
+    writer = QPdfWriter(buffer)
+    writer.setTitle(drawing.title)
+    writer.setCreator(f"roofdesk {__version__}")
+    writer.setResolution(_PDF_DPI)
+    size = QSizeF(drawing.width, drawing.height)
+    writer.setPageSize(QPageSize(size, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
+    writer.setPageMargins(QMarginsF())
+    with QPainter(writer) as painter:
+        if not transparent:
+            painter.fillRect(painter.viewport().adjusted(0, 0, 20, 20), drawing.background)
+        painter.scale(_PDF_DPI / 72, _PDF_DPI / 72)
+        paint(painter, drawing, background=False)
+    return bytes(buffer.data().data())

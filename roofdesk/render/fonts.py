@@ -1,0 +1,53 @@
+"""Qt's side of figure text: the application that it needs, and the bundled font."""
+
+import threading
+from functools import cache, lru_cache
+
+from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF, QGuiApplication
+
+from roofdesk.assets import RESOURCES
+from roofdesk.figure.marks import Font
+from roofdesk.figure.text import bundled_width, is_bundled
+
+FAMILY = "Liberation Sans"
+FONT_PIXELS = 100
+"""Qt sets type in whole pixels, so all text is set at this size and scaled."""
+
+_starting = threading.Lock()
+
+
+def require_qt() -> None:
+    """Start Qt without a display, unless the program has started it already, and load the font."""
+    with _starting:
+        if QGuiApplication.instance() is None:
+            # PySide keeps the application alive.
+            QGuiApplication(["roofdesk", "-platform", "offscreen"])
+        _load_fonts()
+
+
+@cache
+def _load_fonts() -> None:
+    for path in sorted((RESOURCES / "fonts").glob("*.ttf")):
+        QFontDatabase.addApplicationFont(str(path))
+
+
+def qt_font(font: Font) -> QFont:
+    """A new one each time, since a QFont belongs to the thread that uses it."""
+    made = QFont([font.family, FAMILY] if font.family else [FAMILY])
+    made.setPixelSize(FONT_PIXELS)
+    made.setBold(font.bold)
+    made.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    # Layout adds up plain advances, and ligatures would stop a PDF's text from being found.
+    made.setKerning(False)
+    made.setFeature(QFont.Tag("liga"), 0)
+    made.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return made
+
+
+@lru_cache(maxsize=8192)
+def measure(text: str, font: Font) -> float:
+    """The true width of text in any font or script, for `draw`."""
+    if is_bundled(text, font):
+        return bundled_width(text, font)
+    require_qt()
+    return QFontMetricsF(qt_font(font)).horizontalAdvance(text) * font.size / FONT_PIXELS

@@ -1,0 +1,136 @@
+"""Painting a drawing with QPainter: on screen, into an image or into a PDF."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPaintEngine, QPainter, QPen, QPolygonF, QTransform
+
+from roofdesk.figure.drawing import Drawing
+from roofdesk.figure.geometry import XY
+from roofdesk.figure.marks import SHAPES, Area, Cloud, Lines, Markers, Pen, Text
+from roofdesk.figure.text import is_bundled
+from roofdesk.render.cloud import paint_cloud
+from roofdesk.render.fonts import FONT_PIXELS, measure, qt_font, require_qt
+
+_CLOUD_DPI, _MOST_CLOUD_PIXELS = 600, 3000
+_MOST_DRAWN_SINGLY = 100
+"""On pixels, more markers of a style than this are stamped from one small image."""
+
+
+def cloud_resolution(cloud: Cloud) -> float:
+    """The pixels per point of a cloud inside a vector file."""
+    return min(_CLOUD_DPI / 72, _MOST_CLOUD_PIXELS / max(cloud.axes.rect.width, cloud.axes.rect.height))
+
+
+def paint(painter: QPainter, drawing: Drawing, *, background: bool = True) -> None:
+    """`painter` must be scaled so that its unit is one point, with its origin at the page's top left."""
+    require_qt()
+    painter.save()
+    painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+    if background:
+        painter.fillRect(QRectF(0, 0, drawing.width, drawing.height), QColor(drawing.background))
+    on_pixels = painter.paintEngine().type() == QPaintEngine.Type.Raster
+    scale = math.sqrt(abs(painter.deviceTransform().determinant()))
+    fonts: dict[tuple[bool, str], QFont] = {}
+    for clip, marks in drawing.layers:
+        painter.save()
+        if clip:
+            painter.setClipRect(QRectF(clip.left, clip.top, clip.width, clip.height), Qt.ClipOperation.IntersectClip)
+        for mark in marks:
+            if isinstance(mark, Text):
+                _text(painter, mark, fonts)
+            elif isinstance(mark, Lines):
+                painter.setPen(_pen(mark.pen))
+                painter.drawLines([QLineF(*segment) for segment in mark.segments.tolist()])
+            elif isinstance(mark, Area):
+                _set_style(painter, mark.fill, mark.opacity, mark.outline)
+                painter.drawPolygon(_polygon(mark.corners))
+            elif isinstance(mark, Cloud):
+                paint_cloud(painter, mark, scale if on_pixels else cloud_resolution(mark))
+            elif on_pixels and len(mark.places) > _MOST_DRAWN_SINGLY:
+                _stamp_markers(painter, mark, scale)
+            else:
+                _markers(painter, mark)
+        painter.restore()
+    painter.restore()
+
+
+def _colour(name: str, opacity: float) -> QColor:
+    colour = QColor(name)
+    colour.setAlphaF(opacity)
+    return colour
+
+
+def _pen(pen: Pen) -> QPen:
+    made = QPen(_colour(pen.colour, pen.opacity), pen.width)
+    made.setCapStyle(Qt.PenCapStyle.RoundCap)
+    made.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+    if pen.dash:
+        made.setDashPattern(list(pen.dash))
+    return made
+
+
+def _set_style(painter: QPainter, fill: str, opacity: float, outline: Pen | None) -> None:
+    painter.setBrush(QBrush(_colour(fill, opacity)) if fill else QBrush())
+    painter.setPen(_pen(outline) if outline else QPen(Qt.PenStyle.NoPen))
+
+
+def _polygon(corners: tuple[XY, ...], size: float = 1.0) -> QPolygonF:
+    return QPolygonF([QPointF(x * size, y * size) for x, y in corners])
+
+
+def _text(painter: QPainter, text: Text, fonts: dict[tuple[bool, str], QFont]) -> None:
+    key = text.font.bold, text.font.family
+    if key not in fonts:
+        fonts[key] = qt_font(text.font)
+    scale, squeeze = text.font.size / FONT_PIXELS, 1.0
+    if not is_bundled(text.text, text.font):
+        # Its width may have been a guess, and it must not outgrow the room that it was given.
+        squeeze = min(1.0, text.width / (measure(text.text, text.font) or 1.0))
+    before = painter.worldTransform()
+    painter.setWorldTransform(
+        QTransform().translate(text.x, text.y).rotate(text.angle).scale(scale * squeeze, scale), True
+    )
+    painter.setFont(fonts[key])
+    painter.setPen(QColor(text.colour))
+    painter.drawText(QPointF(0, 0), text.text)
+    painter.setWorldTransform(before)
+
+
+def _markers(painter: QPainter, markers: Markers) -> None:
+    _set_style(painter, markers.fill, 1.0, markers.edge)
+    outlines: dict[float, QPolygonF] = {}
+    for x, y, size in markers.places.tolist():
+        if markers.shape == "circle":
+            painter.drawEllipse(QPointF(x, y), size / 2, size / 2)
+            continue
+        if size not in outlines:
+            outlines[size] = _polygon(SHAPES[markers.shape], size)
+        painter.drawPolygon(outlines[size].translated(x, y))
+
+
+def _stamp_markers(painter: QPainter, markers: Markers, scale: float) -> None:
+    sprite = _sprite(markers.shape, markers.fill, markers.edge, float(markers.places[0, 2]), round(scale, 3))
+    origin = painter.deviceTransform().map(QPointF(0, 0))
+    shift = np.array([origin.x(), origin.y()]) % 1
+    corners = np.rint(markers.places[:, :2] * scale + shift - sprite.width() / 2).astype(int)
+    painter.save()
+    painter.scale(1 / scale, 1 / scale)
+    painter.translate(*-shift)
+    for x, y in corners.tolist():
+        painter.drawImage(QPoint(x, y), sprite)
+    painter.restore()
+
+
+@lru_cache(maxsize=256)
+def _sprite(shape: str, fill: str, edge: Pen | None, size: float, scale: float) -> QImage:
+    side = 2 * math.ceil(size * scale * 0.85) + 1
+    sprite = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+    sprite.fill(0)
+    with QPainter(sprite) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.scale(scale, scale)
+        _markers(painter, Markers(np.array([[side / 2 / scale, side / 2 / scale, size]]), shape, fill, edge))
+    return sprite
