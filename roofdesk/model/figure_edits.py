@@ -1,0 +1,83 @@
+"""Pure edits of figures: their names, ranges, pinned labels and styles."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import edits
+from roofdesk.model.figures import Annotation, Figure, Offset, Style, View
+from roofdesk.model.project import Project
+
+FREE, LOCKED = "free", "locked"
+
+
+def new_figure(project: Project, like: Figure) -> Figure:
+    """A figure with the next free number, for the same page as `like`."""
+    taken = {figure.name.casefold() for figure in project.figures.values()}
+    number = next(
+        n for n in range(len(project.figures) + 1, 2 * len(project.figures) + 2) if f"figure {n}" not in taken
+    )
+    return Figure(
+        f"Figure {number}",
+        width_pt=like.width_pt,
+        height_pt=like.height_pt,
+        theme=like.theme,
+        font_family=like.font_family,
+        font_pt=like.font_pt,
+    )
+
+
+def checked_name(project: Project, figure_id: str, name: str) -> str:
+    """`name`, if it can be this figure's. The command line and exported files tell figures apart by name."""
+    name = " ".join(name.split())
+    if not name:
+        raise RoofdeskError("A figure needs a name.")
+    if any(other.name.casefold() == name.casefold() for other in project.figures.values() if other.id != figure_id):
+        raise RoofdeskError(f"Another figure is already called {name!r}.")
+    return name
+
+
+def rename_figure(project: Project, figure_id: str, name: str) -> Project:
+    return edits.change(project, Figure, figure_id, name=checked_name(project, figure_id, name))
+
+
+def ranges_of(project: Project, figure_id: str) -> str:
+    """How a figure gets its axis ranges: `FREE`, `LOCKED`, or the id of the figure whose ranges it shares."""
+    owner = project.view_owner(figure_id)
+    return owner.id if owner.id != figure_id else LOCKED if owner.view_locked else FREE
+
+
+def set_ranges(project: Project, figure_id: str, ranges: str, view: View | None = None) -> Project:
+    """`ranges` is as `ranges_of` gives it. `view` is what `LOCKED` holds the figure at."""
+    if ranges == LOCKED:
+        return edits.change(project, Figure, figure_id, view_from="", view_locked=True, view=view)
+    # Pointing at the other figure's owner can never close a loop.
+    owner_id = "" if ranges == FREE else project.view_owner(ranges).id
+    if owner_id == figure_id:
+        return project
+    return edits.change(project, Figure, figure_id, view_from=owner_id, view_locked=False)
+
+
+def pin_label(project: Project, figure_id: str, key: str, offset: Offset) -> Project:
+    pinned = {**project.figures[figure_id].pinned_labels, key: offset}
+    return edits.change(project, Figure, figure_id, pinned_labels=pinned)
+
+
+def unpin(project: Project, figure_id: str, keys: Collection[str], annotation_ids: Iterable[str] = ()) -> Project:
+    """Hand labels, and the text of annotations, back to automatic placement."""
+    for annotation_id in annotation_ids:
+        project = edits.change(project, Annotation, annotation_id, offset=None)
+    pinned = {key: offset for key, offset in project.figures[figure_id].pinned_labels.items() if key not in keys}
+    return edits.change(project, Figure, figure_id, pinned_labels=pinned)
+
+
+def set_style(project: Project, figure_id: str, keys: Iterable[str], **fields: Any) -> Project:
+    """Set fields of the `Style` of each of `keys`. A style with nothing left in it is dropped."""
+    styles = dict(project.figures[figure_id].styles)
+    for key in keys:
+        styles[key] = replace(styles.get(key, Style()), **fields)
+    return edits.change(
+        project, Figure, figure_id, styles={k: style for k, style in styles.items() if style != Style()}
+    )

@@ -1,0 +1,1 @@
+"""Managing, styling and exporting figures from the window."""

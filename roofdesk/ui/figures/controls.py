@@ -1,0 +1,155 @@
+"""Controls for a figure's page, ranges and style, shared by the plot, the inspector and the export dialog."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+
+from roofdesk.figure.page import SIZE_PRESETS, Size, format_size, parse_size
+from roofdesk.figure.theme import theme_names
+from roofdesk.model.figure_edits import FREE, LOCKED, ranges_of, set_ranges
+from roofdesk.model.figures import View
+from roofdesk.model.project import Project
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.fields import ChoiceField, Field
+
+_EXPORTED_VIEW = "export/view"
+_PRESET_TEXTS = {"one column": "1 column", "two columns": "2 columns", "16:9 slide": "Slide"}
+_CHOSEN_STYLE = """
+QToolButton { border: 1px solid palette(mid); border-radius: 3px; padding: 3px 2px; background: palette(button); }
+QToolButton:checked { background: palette(highlight); color: palette(highlighted-text); }
+QToolButton:focus { border-color: palette(text); }
+"""
+
+
+class Choices(QWidget):
+    """A row of buttons, of which at most one is down: a choice in one click."""
+
+    committed = Signal(object)
+
+    def __init__(self, name: str, options: Mapping[Any, str]) -> None:
+        super().__init__()
+        self.buttons: dict[Any, QToolButton] = {}
+        self._group = QButtonGroup(self)
+        self.setStyleSheet(_CHOSEN_STYLE)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(3)
+        for value, text in options.items():
+            button = self.buttons[value] = QToolButton(self)
+            button.setText(text)
+            button.setAccessibleName(f"{name}: {text}")
+            button.setCheckable(True)
+            button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            self._group.addButton(button)
+            row.addWidget(button)
+        self._group.buttonClicked.connect(self._on_click)
+
+    def value(self) -> Any:
+        return next((value for value, button in self.buttons.items() if button.isChecked()), None)
+
+    def set_value(self, chosen: Any) -> None:
+        self._group.setExclusive(False)
+        for value, button in self.buttons.items():
+            button.setChecked(value == chosen)
+        self._group.setExclusive(True)
+
+    def _on_click(self) -> None:
+        self.committed.emit(self.value())
+
+
+class SizeField(QWidget):
+    """A page size: a preset, or one typed in the unit that the user last chose."""
+
+    committed = Signal(object)
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._settings = desk.settings
+        self._size: Size | None = None
+        self.presets = Choices("Size", {size: _PRESET_TEXTS[name] for name, size in SIZE_PRESETS.items()})
+        self.unit = ChoiceField("Unit of the size", {"in": "in", "mm": "mm"})
+        self.unit.setMinimumContentsLength(2)
+        self.typed = Field("Size of the page", self._parse, self._format, required=True, placeholder="89 x 66 mm")
+        self.typed.setToolTip("Width by height, such as 3.5 x 2.6 in or 89 x 66 mm")
+        for size, button in self.presets.buttons.items():
+            button.setToolTip(f"{format_size(size)} ({format_size(size, 'mm')})")
+        row = QHBoxLayout()
+        row.addWidget(self.typed, 1)
+        row.addWidget(self.unit, alignment=Qt.AlignmentFlag.AlignTop)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addWidget(self.presets)
+        column.addLayout(row)
+        self.setFocusProxy(self.typed)
+        self.presets.committed.connect(self._commit)
+        self.typed.committed.connect(self._commit)
+        self.unit.committed.connect(self._set_unit)
+
+    def set_value(self, size: Size) -> None:
+        self.unit.set_value(self._settings.value("page_unit", "in"))
+        self.presets.set_value(size)
+        self.typed.follow(size)
+
+    def _parse(self, text: str) -> Size:
+        return parse_size(text + self.unit.value() if text.strip()[-1:].isdigit() and ":" not in text else text)
+
+    def _format(self, size: Size) -> str:
+        self._size = size
+        return format_size(size, self.unit.value())
+
+    def _commit(self, size: Size) -> None:
+        self.typed.set_value(size)
+        self.committed.emit(size)
+
+    def _set_unit(self, unit: str) -> None:
+        self._settings.setValue("page_unit", unit)
+        self.typed.set_value(self._size)
+
+
+def theme_field() -> ChoiceField:
+    return ChoiceField("Theme", {name: name.capitalize() for name in theme_names()})
+
+
+class RangesField(ChoiceField):
+    """Free, locked, or the same as another figure's or the last export's. Apply its value with `with_ranges`."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__("Axis ranges")
+        self._settings = desk.settings
+        self.setToolTip("Lock the axis ranges, or share another figure's so that the two compare by eye")
+
+    def show_figure(self, project: Project, figure_id: str) -> None:
+        others = (other for other in project.figures.values() if project.view_owner(other.id).id != figure_id)
+        shared = {other.id: f"Same axes as {other.name}" for other in others if other.id != figure_id}
+        exported = {view: "Same axes as last export"} if (view := _exported_view(self._settings)) else {}
+        self.set_options({FREE: "Free axes", LOCKED: "Locked axes", **shared, **exported})
+        self.set_value(ranges_of(project, figure_id))
+
+
+def remember_exported_view(settings: QSettings, view: View) -> None:
+    """Kept with the user and not in the session, as the figure to match may be from another."""
+    settings.setValue(_EXPORTED_VIEW, msgspec.json.encode(view).decode())
+
+
+def _exported_view(settings: QSettings) -> View | None:
+    try:
+        return msgspec.json.decode(str(settings.value(_EXPORTED_VIEW)), type=View)
+    except msgspec.DecodeError:
+        return None
+
+
+def view_shown(project: Project, figure_id: str) -> View:
+    """The figure's ranges, also while it is fitted to its data."""
+    from roofdesk.figure.build import draw
+
+    return project.view_of(figure_id) or draw(project, project.figures[figure_id]).view
+
+
+def with_ranges(project: Project, figure_id: str, ranges: str | View) -> Project:
+    if isinstance(ranges, View):
+        return set_ranges(project, figure_id, LOCKED, ranges)
+    return set_ranges(project, figure_id, ranges, view_shown(project, figure_id) if ranges == LOCKED else None)

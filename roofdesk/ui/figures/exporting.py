@@ -1,0 +1,130 @@
+"""Exporting figures from the window, to files and to the clipboard."""
+
+import math
+import re
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QMimeData, QObject
+from PySide6.QtGui import QGuiApplication, QImage
+
+from roofdesk.errors import Progress
+from roofdesk.model.figures import Figure
+from roofdesk.model.project import Project
+from roofdesk.ui.desk import Action, Desk
+from roofdesk.ui.figures.controls import remember_exported_view, view_shown
+
+if TYPE_CHECKING:
+    from roofdesk.ui.figures.export_dialog import ExportDialog, Output
+
+CLIPBOARD_DPI = 300
+MAX_CLIPBOARD_PIXELS = 12e6
+_FILTERS = {".pdf": "PDF (*.pdf)", ".svg": "SVG (*.svg)", ".png": "PNG (*.png)"}
+
+
+class FigureExporting(QObject):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._desk, self._document = desk, desk.document
+        self.dialog: ExportDialog | None = None
+        self._last_paths: dict[str, Path] = {}
+        self._document.replaced.connect(self._last_paths.clear)
+
+    def commands(self) -> list[Action]:
+        return [
+            Action("figure.export", "&Export Figure…", partial(self._ask, every_figure=False), "Ctrl+E",
+                   "Write the figure as a PDF, SVG or PNG", "export", self._has_plot),
+            Action("figure.export_all", "Export A&ll Figures…", partial(self._ask, every_figure=True), "Ctrl+Shift+E",
+                   "Write each figure to its own file in a folder", enabled=self._has_several),
+            Action("figure.copy", "Copy &Figure", self._copy, "Ctrl+Shift+C",
+                   "Copy the figure, to paste into a slide or a document", "copy", self._has_plot),
+        ]  # fmt: skip
+
+    def _has_plot(self) -> bool:
+        return not self._document.project.is_empty
+
+    def _has_several(self) -> bool:
+        return self._has_plot() and len(self._document.project.figures) > 1
+
+    def _ask(self, *, every_figure: bool) -> None:
+        from roofdesk.ui.figures.export_dialog import ExportDialog, Output
+
+        settings = self._desk.settings
+        suffix = str(settings.value("export/suffix"))
+        remembered = Output(
+            suffix if suffix in _FILTERS else Output().suffix,
+            settings.value("export/dpi", Output().dpi, float),  # type: ignore[arg-type]
+            bool(settings.value("export/transparent", False, bool)),
+        )
+        if self.dialog:
+            self.dialog.deleteLater()
+        self.dialog = ExportDialog(self._desk, remembered, every_figure=every_figure)
+        self.dialog.accepted.connect(partial(self._export_all if every_figure else self._export, self.dialog))
+        self.dialog.open()
+
+    def _take_choices(self, dialog: "ExportDialog") -> "Output":
+        self._document.apply("Change page", dialog.with_page)
+        for name, value in dialog.output._asdict().items():
+            if name != "dpi" or dialog.output.suffix == ".png":
+                self._desk.settings.setValue(f"export/{name}", value)
+        return dialog.output
+
+    def _export(self, dialog: "ExportDialog") -> None:
+        output, figure = self._take_choices(dialog), self._document.figure
+        last = self._last_paths.get(figure.id)
+        suggested = str(last.with_suffix(output.suffix)) if last else _file_stem(figure.name) + output.suffix
+        if path := self._desk.ask_file_to_save("Export Figure", _FILTERS[output.suffix], suggested):
+            self._last_paths[figure.id] = path
+            remember_exported_view(self._desk.settings, view_shown(self._document.project, figure.id))
+            self._write({figure.id: path}, output, f"Exported {path}.")
+
+    def _export_all(self, dialog: "ExportDialog") -> None:
+        from roofdesk.render.export import figure_paths
+
+        output, project = self._take_choices(dialog), self._document.project
+        if not (folder := self._desk.ask_folder("Export All Figures to a Folder")):
+            return
+        paths = figure_paths(project, folder / (_file_stem(project.title) + output.suffix))
+        existing = "\n".join(path.name for path in paths.values() if path.exists())
+        if not existing or self._desk.decide(f"Replace these files in {folder.name}?", existing, "Replace"):
+            self._write(paths, output, f"Exported {len(paths)} figures to {folder}.")
+
+    def _write(self, paths: dict[str, Path], output: "Output", message: str) -> None:
+        work = partial(_write_figures, self._document.project, paths, output, message)
+        # Closing the window cancels what it can, and an export that was asked for must still be written.
+        self._desk.jobs.start("Exporting", work, self._desk.said.emit, cancellable=len(paths) > 1)
+
+    def _copy(self) -> None:
+        work = partial(_clipboard_pictures, self._document.project, self._document.figure)
+        self._desk.jobs.start("Copying the figure", work, self._put_on_clipboard)
+
+    def _put_on_clipboard(self, pictures: tuple[QImage, bytes]) -> None:
+        content = QMimeData()
+        content.setImageData(pictures[0])
+        content.setData("image/svg+xml", pictures[1])
+        QGuiApplication.clipboard().setMimeData(content)
+        self._desk.said.emit("Copied the figure, as an image and as SVG.")
+
+
+def _file_stem(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name.lower()).strip("-")[:60] or "roofline"
+
+
+def _write_figures(project: Project, paths: dict[str, Path], output: "Output", done: str, progress: Progress) -> str:
+    from roofdesk.render.export import export_figure
+
+    for index, (figure_id, path) in enumerate(paths.items()):
+        progress(index / len(paths))
+        export_figure(project, project.figures[figure_id], path, dpi=output.dpi, transparent=output.transparent)
+    return done
+
+
+def _clipboard_pictures(project: Project, figure: Figure, progress: Progress) -> tuple[QImage, bytes]:
+    from roofdesk.figure.build import draw
+    from roofdesk.render.export import to_bytes, to_image
+    from roofdesk.render.fonts import measure
+
+    drawing = draw(project, figure, measure=measure)
+    dpi = min(CLIPBOARD_DPI, 72 * math.sqrt(MAX_CLIPBOARD_PIXELS / (drawing.width * drawing.height)))
+    return to_image(drawing, dpi), to_bytes(drawing, ".svg")

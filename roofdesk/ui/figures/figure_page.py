@@ -1,0 +1,188 @@
+"""The inspector's page for the current figure: every setting that it has."""
+
+from collections.abc import Mapping
+from functools import cache, partial
+from typing import Any
+
+from msgspec.structs import asdict
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QCheckBox, QFormLayout
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.figure.page import Size
+from roofdesk.model import edits, figure_edits
+from roofdesk.model.figures import Figure, View
+from roofdesk.model.project import Ref
+from roofdesk.model.record import cached_by_identity
+from roofdesk.model.runs import Kernel
+from roofdesk.model.units import Dimension, parse_quantity
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.fields import ChoiceField, Field, QuantityField
+from roofdesk.ui.figures.controls import RangesField, SizeField, theme_field, view_shown, with_ranges
+from roofdesk.ui.figures.style_editor import points_field
+from roofdesk.ui.pages import RecordPage
+
+_ENCODINGS = {
+    "auto": "Automatic", "none": "Nothing", "level": "Memory level", "run": "Run", "machine": "Machine",
+    "precision": "Precision", "kernel": "Kernel", "tag": "A tag", "time": "Share of time",
+}  # fmt: skip
+_ENDS = {
+    "x_min": ("Intensity from", Dimension.INTENSITY), "x_max": ("Intensity to", Dimension.INTENSITY),
+    "y_min": ("Rate from", Dimension.RATE), "y_max": ("Rate to", Dimension.RATE),
+}  # fmt: skip
+_PAN_PAUSE_MS = 250
+
+
+class FigurePage(RecordPage):
+    kind = "figure"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        form = self.add_form()
+        self.bind(form, "Figure", "name", Field("Name of the figure", self._parse_name, required=True))
+        self.bind(form, "Title", "title", Field("Title", placeholder="None"))
+        self._add_page(self.add_section("Page"))
+        self._add_kernels(self.add_section("Kernels"))
+        self._add_marks(self.add_section("Colours, shapes and trajectories", expanded=False))
+        self._add_axes(self.add_section("Axes", expanded=False))
+        self._add_text(self.add_section("Font", expanded=False))
+        # The ranges' fields would otherwise be rewritten for every frame of a pan.
+        pause = QTimer(self, singleShot=True, interval=_PAN_PAUSE_MS)
+        pause.timeout.connect(self._show_ends)
+        self.document.view_changed.connect(pause.start)
+
+    def _add_page(self, form: QFormLayout) -> None:
+        self.page_size = SizeField(self.desk)
+        self.page_size.committed.connect(self._set_size)
+        form.addRow("Size", self.page_size)
+        theme = theme_field()
+        theme.setToolTip(
+            "For exports; Page Preview shows it. Otherwise the plot follows the window's light or dark look"
+        )
+        self.bind(form, "Theme", "theme", theme)
+        panels = {"single": "One", "machine": "One per machine", "precision": "One per precision"}
+        self._choice(form, "Panels", "panels", panels)
+        self._choice(form, "Legend", "legend", {"auto": "Where there is room", "outside": "Outside", "none": "None"})
+
+    def _add_kernels(self, form: QFormLayout) -> None:
+        matching = Field("Kernels matching", placeholder="All; or gemm|conv*fwd")
+        matching.setToolTip("Part of a name, or tag=value. Separate alternatives with |; * stands for anything")
+        self.bind(form, "Matching", "kernel_filter", matching)
+        top = Field("Top kernels", _parse_count, placeholder="All")
+        top.setToolTip("Show only this many kernels: those that take the most time")
+        self.bind(form, "Top", "top_n", top)
+        labels = {"auto": "Automatic", "names": "Names", "numbers": "Numbers, with a key", "none": "None"}
+        self._choice(form, "Labels", "labels", labels)
+        each = QCheckBox("Show each launch")
+        each.setToolTip("A run's page leaves out its warm-up launches")
+        self.bind(form, "Each launch", "each_launch", each)
+
+    def _add_marks(self, form: QFormLayout) -> None:
+        self._marks = form
+        self._choice(form, "Colour by", "colour_by", _ENCODINGS)
+        self._choice(form, "Shape by", "shape_by", _ENCODINGS)
+        self._choice(form, "Size by", "size_by", {key: text for key, text in _ENCODINGS.items() if key != "auto"})
+        self._tag = self._choice(form, "Tag", "encoded_tag", {})
+        joins = {"auto": "Automatic", "none": "None", "runs": "From run to run", "parameter": "Along a parameter"}
+        self._choice(form, "Trajectories", "trajectory", joins)
+        self._parameter = self._choice(form, "Parameter", "trajectory_tag", {})
+
+    def _add_axes(self, form: QFormLayout) -> None:
+        self.ranges = RangesField(self.desk)
+        self.ranges.committed.connect(self._set_ranges)
+        form.addRow("Ranges", self.ranges)
+        self.ends: dict[str, Field] = {}
+        for end, (label, dimension) in _ENDS.items():
+            field = self.ends[end] = QuantityField(label, dimension, required=True)
+            field.setToolTip("Typing a range locks the axes")
+            field.committed.connect(partial(self._set_end, end))
+            form.addRow(label, field)
+        self._choice(form, "Ticks", "tick_base", {10: "Powers of 10", 2: "Powers of 2"})
+        self.bind(form, "X axis text", "x_label", Field("X axis text", placeholder="Automatic"))
+        self.bind(form, "Y axis text", "y_label", Field("Y axis text", placeholder="Automatic"))
+        self.ranges.installEventFilter(self)
+
+    def _add_text(self, form: QFormLayout) -> None:
+        self._family = self._choice(form, "Family", "font_family", {})
+        self.bind(form, "Text size", "font_pt", points_field("Text size", 4, 72))
+
+    def _choice(self, form: QFormLayout, label: str, attribute: str, options: Mapping[Any, str]) -> ChoiceField:
+        field = ChoiceField(label, options)
+        self.bind(form, label, attribute, field)
+        return field
+
+    def subject(self) -> Ref:
+        return Ref("figure", self.document.figure_id)
+
+    def record(self) -> Figure:
+        return self.document.project.figures[self.ref.id]
+
+    def write(self, label: str, **fields: Any) -> None:
+        self.document.apply(label, edits.change, Figure, self.ref.id, **fields)
+
+    def show_record(self, record: Figure) -> None:
+        project = self.document.project
+        self.page_size.set_value((record.width_pt, record.height_pt))
+        self.ranges.show_figure(project, record.id)
+        for field, chosen, is_used in (
+            (self._tag, record.encoded_tag, "tag" in (record.colour_by, record.shape_by, record.size_by)),
+            (self._parameter, record.trajectory_tag, record.trajectory == "parameter"),
+        ):
+            self._marks.setRowVisible(field, is_used)
+            field.set_options(_with_automatic((*(_tags(project.kernels) if is_used else ()), chosen), "Automatic"))
+        self._family.set_options(_with_automatic((*_families(), record.font_family), "Built in"))
+        self._show_ends()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show:
+            self._show_ends()
+        return False
+
+    def _show_ends(self) -> None:
+        if self.ranges.isVisible():
+            for end, value in asdict(view_shown(self.document.project, self.document.figure_id)).items():
+                self.ends[end].follow(float(f"{value:.4g}"))
+
+    def _parse_name(self, text: str) -> str:
+        return figure_edits.checked_name(self.document.project, self.ref.id, text)
+
+    def _set_size(self, size: Size) -> None:
+        if self.document.project.existing((self.ref,)):
+            self.write("Change size", width_pt=size[0], height_pt=size[1])
+
+    def _set_ranges(self, ranges: str | View) -> None:
+        self.document.apply("Change axis ranges", with_ranges, self.ref.id, ranges)
+
+    def _set_end(self, end: str, value: float) -> None:
+        if not self.document.project.existing((self.ref,)):
+            return
+        try:
+            view = View(**{**asdict(view_shown(self.document.project, self.ref.id)), end: value})
+        except ValueError:
+            self.ends[end].set_problem("A range must run from the lower value to the higher.")
+        else:
+            self.document.apply("Change axis ranges", figure_edits.set_ranges, self.ref.id, figure_edits.LOCKED, view)
+
+
+def _with_automatic(names: tuple[str, ...], automatic: str) -> dict[str, str]:
+    return {"": automatic, **{name: name for name in names if name}}
+
+
+@cached_by_identity(1)
+def _tags(kernels: Mapping[str, Kernel]) -> list[str]:
+    return sorted({key for kernel in kernels.values() for key in (*kernel.qualifiers, *kernel.tags)})
+
+
+@cache
+def _families() -> list[str]:
+    return QFontDatabase.families(QFontDatabase.WritingSystem.Latin)
+
+
+def _parse_count(text: str) -> int | None:
+    if not text.strip():
+        return None
+    count = parse_quantity(text, Dimension.NUMBER)
+    if not count.is_integer() or count > 1e9:
+        raise RoofdeskError("Give a whole number of kernels, such as 10.")
+    return int(count)

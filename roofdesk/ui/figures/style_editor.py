@@ -1,0 +1,111 @@
+"""Colour, marker and size of whatever is selected, in the current figure."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QColorDialog
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.figure.marks import SHAPES
+from roofdesk.figure.theme import load_theme
+from roofdesk.model import figure_edits
+from roofdesk.model.figures import Style
+from roofdesk.model.units import Dimension, format_number, parse_quantity
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.fields import ChoiceField, Field, finish_typing, form_layout
+from roofdesk.ui.pages import Panel
+
+_STYLED = ("machine", "ceiling", "run", "point")
+_COLOUR_NAMES = ("Blue", "Vermilion", "Green", "Pink", "Amber", "Sky blue", "Violet", "Brown")
+_OTHER = "other"
+
+
+class ColourField(ChoiceField):
+    """The default palette, any other colour, or "" for the automatic one."""
+
+    chosen = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__("Colour")
+        self._colour = ""
+        self.setIconSize(QSize(12, 12))
+        self.committed.connect(self._on_choice)
+
+    def show_colour(self, colour: str) -> None:
+        self._colour = colour
+        named = {**dict(zip(load_theme("paper").palette, _COLOUR_NAMES, strict=False)), "#808080": "Grey"}
+        options = {"": "Automatic", **named}
+        options.setdefault(colour, colour)
+        self.set_options({**options, _OTHER: "Other…"})
+        for index, value in enumerate(options):
+            if value:
+                swatch = QPixmap(self.iconSize())
+                swatch.fill(QColor(value))
+                self.setItemIcon(index, QIcon(swatch))
+        self.set_value(colour)
+
+    def _on_choice(self, value: str) -> None:
+        if value == _OTHER:
+            self.set_value(self._colour)
+            colour = QColorDialog.getColor(QColor(self._colour or Qt.GlobalColor.gray), self, "Colour")
+            if not colour.isValid():
+                return
+            value = colour.name()
+        self.chosen.emit(value)
+
+
+def points_field(name: str, least: float, most: float) -> Field:
+    """A size in points; None while empty."""
+    return Field(name, partial(_parse_points, least=least, most=most), _format_points, placeholder="Automatic")
+
+
+def _parse_points(text: str, least: float, most: float) -> float | None:
+    if not text.strip():
+        return None
+    size = parse_quantity(text.strip().lower().removesuffix("pt"), Dimension.NUMBER)
+    if not least <= size <= most:
+        raise RoofdeskError(f"Give a size from {least:g} to {most:g} pt.")
+    return size
+
+
+def _format_points(size: float) -> str:
+    return f"{format_number(size)} pt"
+
+
+class StyleEditor(Panel):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._keys: list[str] = []
+        self._figure_id = ""
+        self.colour = ColourField()
+        self.marker = ChoiceField("Marker", {"": "Automatic", **{shape: shape.capitalize() for shape in SHAPES}})
+        self.marker_size = points_field("Marker size", 1, 40)
+        self._form = form_layout(self)
+        self._form.addRow("Colour", self.colour)
+        self._form.addRow("Marker", self.marker)
+        self._form.addRow("Size", self.marker_size)
+        self.colour.chosen.connect(partial(self._write, "colour", "colour"))
+        self.marker.committed.connect(partial(self._write, "marker", "marker"))
+        self.marker_size.committed.connect(partial(self._write, "marker size", "size_pt"))
+
+    def refresh(self) -> None:
+        refs = [ref for ref in self.document.selection if ref.kind in _STYLED]
+        keys, figure = [ref.id for ref in refs], self.document.figure
+        is_new = (keys, figure.id) != (self._keys, self._figure_id)
+        if is_new:
+            finish_typing(self.focusWidget())
+        self._keys, self._figure_id = keys, figure.id
+        style = figure.styles.get(keys[0], Style()) if keys else Style()
+        self.setEnabled(bool(keys))
+        self.colour.show_colour(style.colour)
+        self.marker.set_value(style.marker)
+        (self.marker_size.set_value if is_new else self.marker_size.follow)(style.size_pt)
+        for field in (self.marker, self.marker_size):
+            self._form.setRowVisible(field, any(ref.kind != "ceiling" for ref in refs))
+
+    def _write(self, label: str, attribute: str, value: Any) -> None:
+        if self._figure_id in self.document.project.figures:
+            edit = figure_edits.set_style
+            self.document.apply(f"Change {label}", edit, self._figure_id, self._keys, **{attribute: value})

@@ -1,0 +1,110 @@
+"""A tab for each of the session's figures."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, QRectF, Qt
+from PySide6.QtWidgets import QMenu, QTabBar
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import edits, figure_edits
+from roofdesk.model.project import Ref
+from roofdesk.ui.desk import Action, Desk
+from roofdesk.ui.plot.text_editor import TextEditor
+from roofdesk.ui.text import as_menu_text, as_tooltip
+
+MAX_TAB_TEXT = 28
+
+
+class FigureTabs(QTabBar):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._document = desk, desk.document
+        self._names: list[tuple[str, str]] = []
+        self.setAccessibleName("Figures")
+        self.setDocumentMode(True)
+        self.setDrawBase(False)
+        self.setExpanding(False)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.currentChanged.connect(self._show_figure)
+        self.tabBarDoubleClicked.connect(self._on_double_click)
+        self.customContextMenuRequested.connect(self._show_menu)
+        self._document.changed.connect(self._follow)
+        self._follow()
+
+    def commands(self) -> list[Action]:
+        several = self._has_several
+        return [
+            Action("figure.new", "&New Figure", self.add, "Ctrl+T", "Another figure of the same data", "add"),
+            Action("figure.duplicate", "&Duplicate Figure", self._duplicate, "", "With its settings and annotations"),
+            Action("figure.rename", "&Rename Figure", self._rename),
+            Action("figure.delete", "D&elete Figure", self._delete, enabled=several),
+            Action("figure.next", "Ne&xt Figure", partial(self._step, 1), "Ctrl+PgDown", enabled=several),
+            Action("figure.previous", "Pre&vious Figure", partial(self._step, -1), "Ctrl+PgUp", enabled=several),
+        ]
+
+    def add(self) -> None:
+        figure = figure_edits.new_figure(self._document.project, self._document.figure)
+        self._document.apply("Add figure", edits.put, figure)
+        self._open(figure.id)
+
+    def _has_several(self) -> bool:
+        return len(self._document.project.figures) > 1
+
+    def _follow(self) -> None:
+        names = [(figure.id, figure.name) for figure in self._document.project.figures.values()]
+        self.blockSignals(True)
+        if names != self._names:
+            self._names = names
+            while self.count():
+                self.removeTab(0)
+            for _, name in names:
+                index = self.addTab(as_menu_text(name if len(name) <= MAX_TAB_TEXT else name[: MAX_TAB_TEXT - 1] + "…"))
+                self.setTabToolTip(index, as_tooltip(f"{name}\nDouble-click to rename."))
+        self.setCurrentIndex(list(self._document.project.figures).index(self._document.figure_id))
+        self.blockSignals(False)
+
+    def _show_figure(self, index: int) -> None:
+        self._open(self._names[index][0])
+
+    def _open(self, figure_id: str) -> None:
+        # Del must not reach what was selected on a figure that is no longer in sight.
+        self._document.select(ref for ref in self._document.selection if ref.kind not in ("annotation", "projection"))
+        self._document.show_figure(figure_id)
+
+    def _step(self, step: int) -> None:
+        self._show_figure((self.currentIndex() + step) % self.count())
+
+    def _duplicate(self) -> None:
+        self._document.apply("Duplicate figure", edits.duplicate, [Ref("figure", self._document.figure_id)])
+        self._show_figure(-1)
+
+    def _delete(self) -> None:
+        figure, index = self._document.figure, self.currentIndex()
+        self._document.apply("Delete figure", edits.delete, [Ref("figure", figure.id)])
+        self._show_figure(max(index - 1, 0))
+        self._desk.said.emit(f"Deleted {figure.name}. Undo brings it back.")
+
+    def _on_double_click(self, index: int) -> None:
+        if index >= 0:
+            self._rename()
+
+    def _rename(self) -> None:
+        figure, host = self._document.figure, self.parentWidget() or self
+        centre = self.mapTo(host, QRectF(self.tabRect(self.currentIndex())).center())
+        TextEditor(host, centre, figure.name, "Name of the figure", partial(self._set_name, figure.id), lines=False)
+
+    def _set_name(self, figure_id: str, name: str) -> None:
+        if name and figure_id in self._document.project.figures:
+            try:
+                self._document.apply("Rename figure", figure_edits.rename_figure, figure_id, name)
+            except RoofdeskError as error:
+                self._desk.warned.emit(str(error))
+
+    def _show_menu(self, position: QPoint) -> None:
+        if (index := self.tabAt(position)) >= 0:
+            self.setCurrentIndex(index)
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for row in self.commands()[:4]:
+            menu.addAction(row.text, row.run).setEnabled(row.enabled is None or row.enabled())
+        menu.popup(self.mapToGlobal(position))

@@ -1,0 +1,1 @@
+"""The live roofline, and a static preview of any figure."""

@@ -1,0 +1,178 @@
+"""Making annotations on the plot, typing their text in place, and unpinning what was dragged."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, QPointF
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.figure.drawing import Handle
+from roofdesk.model import edits, figure_edits
+from roofdesk.model.figures import Anchor, Annotation, AnnotationKind, Figure
+from roofdesk.model.names import display_names
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.runs import Kernel
+from roofdesk.ui.desk import Action, Desk
+from roofdesk.ui.figures.kinds import KIND_NAMES
+from roofdesk.ui.plot import picking
+from roofdesk.ui.plot.placing import Takes, Tool
+from roofdesk.ui.plot.stage import Edit
+from roofdesk.ui.plot.text_editor import TextEditor
+from roofdesk.ui.plot.view import PlotView
+
+
+class _Kind(NamedTuple):
+    menu_text: str
+    tip: str
+    takes: Takes
+    prompt: str
+    shortcut: str = ""
+    icon: str = ""
+
+
+_ON_A_ROOF = "Click the roof, or a kernel under it"
+_KINDS: dict[AnnotationKind, _Kind] = {
+    "note": _Kind("&Note", "Write a note on the selected point, or where you click", "place",
+                  "Click a point, a roof or any place for the note", "N", "note"),
+    "arrow": _Kind("&Arrow", "Draw an arrow; its ends hold on to points and roofs", "span",
+                   "Drag from the arrow's tail to its head", "A", "arrow"),
+    "region": _Kind("Shaded Re&gion", "Shade a rectangle", "span", "Drag out the region", icon="region"),
+    "hguide": _Kind("Hori&zontal Guide", "Mark a rate with a line", "line", "Click where the guide goes"),
+    "vguide": _Kind("&Vertical Guide", "Mark an intensity with a line", "line", "Click where the guide goes"),
+    "ridge": _Kind("Ri&dge Marker", "Mark the intensity at which a roof turns level", "place", _ON_A_ROOF),
+    "zones": _Kind("Bound Zon&es", "Shade the memory-bound and compute-bound zones", "place", _ON_A_ROOF),
+    "band": _Kind("&Band Under the Roof", "Shade 60% to 80% of the roof", "place", _ON_A_ROOF),
+}  # fmt: skip
+_ROOF_KINDS = ("ridge", "zones", "band")
+_FIGURE_TEXTS = {"title": "Title", "x_label": "X axis text", "y_label": "Y axis text"}
+_EDITOR_OFFSET_PX = QPointF(64, -22)
+
+
+class Annotating(QObject):
+    def __init__(self, desk: Desk, view: PlotView) -> None:
+        super().__init__(view)
+        self._desk, self._document, self._view = desk, desk.document, view
+        view.edit_requested.connect(self._edit)
+        self._document.replaced.connect(partial(self._end_typing, keep=False))
+
+    def commands(self) -> list[Action]:
+        return [
+            *(
+                Action(f"annotate.{kind}", row.menu_text, partial(self._start, kind), row.shortcut, row.tip, row.icon,
+                       enabled=self._has_plot)
+                for kind, row in _KINDS.items()
+            ),
+            Action("plot.unpin", "Un&pin Label", self._unpin_selected, "",
+                   "Let the selection's text be placed automatically again", enabled=self._selection_is_pinned),
+            Action("plot.unpin_all", "Unpin &All Labels", self._unpin_all, "",
+                   "Let all labels, and the legend, be placed automatically again", enabled=self._has_pins),
+        ]  # fmt: skip
+
+    def _has_plot(self) -> bool:
+        return not self._document.project.is_empty
+
+    def _start(self, kind: AnnotationKind) -> None:
+        self._end_typing(keep=True)
+        view, row = self._view, _KINDS[kind]
+        view.cancel()
+        if kind in _ROOF_KINDS and not any(handle.role == "roof" for handle in view.drawing.handles):
+            raise RoofdeskError("This needs a roof, and none is in view. Add a machine, or fit the plot.")
+        anchor = picking.anchor_on(view.drawing, self._document.current) if row.takes == "place" else None
+        if anchor is None and kind in _ROOF_KINDS and len(self._document.project.machines) == 1:
+            anchor = Anchor("figure", self._document.figure_id)
+        if anchor:
+            self._place(kind, anchor, None)
+        else:
+            draft = None if kind == "note" else partial(self._adding, kind)
+            view.use(Tool(row.prompt, row.takes, partial(self._place, kind), draft))
+
+    def _adding(self, kind: AnnotationKind, anchor: Anchor, end: Anchor | None) -> Edit:
+        return partial(_add, annotation=Annotation(kind, self._document.figure_id, anchor, end, id="draft"))
+
+    def _place(self, kind: AnnotationKind, anchor: Anchor, end: Anchor | None) -> None:
+        figure_id = self._document.figure_id
+        if kind != "note":
+            self._commit(Annotation(kind, figure_id, anchor, end))
+            self._desk.said.emit(f"{KIND_NAMES[kind]} added. Press Enter to give it a text.")
+            self._view.setFocus()
+        elif place := self._view.place_of(anchor):
+            beside = _EDITOR_OFFSET_PX if anchor.kind in ("point", "ceiling") else QPointF()
+            self._type(place + beside, "", "Type the note", partial(self._add_note, figure_id, anchor), lines=True)
+
+    def _add_note(self, figure_id: str, anchor: Anchor, text: str) -> None:
+        if text:
+            self._commit(Annotation("note", figure_id, anchor, text=text))
+
+    def _commit(self, annotation: Annotation) -> None:
+        self._document.apply(f"Add {KIND_NAMES[annotation.kind].lower()}", _add, annotation)
+        self._document.select(self._document.project.existing((Ref("annotation", annotation.id),)))
+
+    def _edit(self, handle: Handle) -> None:
+        project, ref = self._document.project, handle.ref
+        centre = self._view.stage.sheet.page_map.to_widget(handle.box.centre)
+        if ref.kind == "annotation":
+            self._type(centre, project.annotations[ref.id].text, "Text", partial(self._set_text, ref.id), lines=True)
+        elif handle.role in _FIGURE_TEXTS:
+            figure = self._document.figure
+            write = partial(self._set_figure_text, figure.id, handle.role)
+            self._type(centre, getattr(figure, handle.role), _FIGURE_TEXTS[handle.role], write)
+        elif ref.kind == "point" and handle.role == "label":
+            self._type(centre, display_names(project)[ref.id], "Name", partial(self._rename_kernel, ref.id))
+
+    def _set_text(self, annotation_id: str, text: str) -> None:
+        annotation = self._document.project.annotations.get(annotation_id)
+        if annotation and annotation.kind == "note" and not text:
+            self._document.apply("Delete note", edits.delete, [Ref("annotation", annotation_id)])
+        elif annotation:
+            self._document.apply("Change text", edits.change, Annotation, annotation_id, text=text)
+
+    def _set_figure_text(self, figure_id: str, field: str, text: str) -> None:
+        if figure_id in self._document.project.figures:
+            label = f"Change {_FIGURE_TEXTS[field].lower()}"
+            self._document.apply(label, edits.change, Figure, figure_id, **{field: text})
+
+    def _rename_kernel(self, kernel_id: str, name: str) -> None:
+        if name != display_names(self._document.project).get(kernel_id, name):
+            self._document.apply("Rename kernel", edits.change, Kernel, kernel_id, display_name=name)
+
+    def _type(self, centre: QPointF, text: str, name: str, write: Callable[[str], None], lines: bool = False) -> None:
+        self._end_typing(keep=True)
+        self._view.canvas.point_at(None, None)
+        TextEditor(self._view, centre, text, name, write, lines=lines)
+
+    def _end_typing(self, *, keep: bool) -> None:
+        for editor in self._view.findChildren(TextEditor):
+            editor.end(keep=keep)
+
+    def _has_pins(self) -> bool:
+        return bool(self._document.figure.pinned_labels)
+
+    def _selected_pins(self) -> tuple[list[str], list[str]]:
+        """The keys of the selection's pinned labels, and the ids of its annotations whose text was dragged."""
+        document = self._document
+        pinned, annotations = document.figure.pinned_labels, document.project.annotations
+        chosen = set(document.selection)
+        handles = self._view.drawing.handles if pinned and chosen else []
+        return (
+            [handle.pin_key for handle in handles if handle.ref in chosen and handle.pin_key in pinned],
+            [key for key, annotation in annotations.items() if annotation.offset and Ref("annotation", key) in chosen],
+        )
+
+    def _selection_is_pinned(self) -> bool:
+        return any(self._selected_pins())
+
+    def _unpin_selected(self) -> None:
+        self._document.apply("Unpin label", figure_edits.unpin, self._document.figure_id, *self._selected_pins())
+
+    def _unpin_all(self) -> None:
+        figure = self._document.figure
+        self._document.apply("Unpin all labels", figure_edits.unpin, figure.id, figure.pinned_labels)
+
+
+def _add(project: Project, annotation: Annotation) -> Project:
+    # What it is anchored to may have been undone while its text was being typed.
+    anchors = filter(None, (annotation.anchor, annotation.end))
+    held = [Ref(anchor.kind, anchor.id, anchor.run_id) for anchor in anchors if anchor.kind in ("point", "ceiling")]
+    needed = (Ref("figure", annotation.figure_id), *held)
+    return edits.put(project, annotation) if project.existing(needed) == needed else project

@@ -1,0 +1,114 @@
+"""The centre of the window: the figures' tabs, and the live plot below them."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+
+from roofdesk.figure.page import format_size
+from roofdesk.model.figure_edits import FREE, LOCKED, ranges_of
+from roofdesk.model.figures import View
+from roofdesk.ui.appearance import icon
+from roofdesk.ui.desk import Action, Desk
+from roofdesk.ui.figures.controls import RangesField, with_ranges
+from roofdesk.ui.figures.tabs import FigureTabs
+from roofdesk.ui.plot.annotating import Annotating
+from roofdesk.ui.plot.view import PlotView
+
+ZOOM_PER_COMMAND = 1.5
+
+
+class PlotArea(QWidget):
+    context_menu_requested = Signal(QPoint)
+    """In global coordinates. Whatever was clicked has been selected."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._document = desk, desk.document
+        self.tabs = FigureTabs(desk)
+        add = QToolButton()
+        add.setIcon(icon("add"))
+        add.setAutoRaise(True)
+        add.setAccessibleName("New figure")
+        add.setToolTip("New figure")
+        self.caption = QLabel()
+        self.caption.setTextFormat(Qt.TextFormat.PlainText)
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.caption.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.ranges = RangesField(desk)
+        self.ranges.setSizeAdjustPolicy(RangesField.SizeAdjustPolicy.AdjustToContents)
+        self.ranges.setMaximumWidth(190)
+        self.ranges.setFrame(False)
+        self.view = PlotView(desk)
+        self._annotating = Annotating(desk, self.view)
+
+        bar = QHBoxLayout()
+        bar.setContentsMargins(0, 0, 4, 0)
+        bar.setSpacing(4)
+        for widget in (self.tabs, add, self.caption, self.ranges):
+            bar.addWidget(widget, int(widget is self.caption))
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(bar)
+        column.addWidget(self.view, 1)
+        self.setFocusProxy(self.view)
+
+        add.clicked.connect(self.tabs.add)
+        self.ranges.committed.connect(self._set_ranges)
+        self.view.pointed.connect(self._show_caption)
+        self.view.context_menu_requested.connect(self.context_menu_requested)
+        self._document.changed.connect(self._follow)
+        desk.jobs.changed.connect(self._follow)
+        self._follow()
+
+    def commands(self) -> list[Action]:
+        navigation, can_move = self.view.navigation, self._can_move
+        return [
+            Action("plot.fit", "&Fit", navigation.fit, "Ctrl+0", "Show all the data", "fit", can_move),
+            Action("plot.zoom_in", "Zoom &In", partial(navigation.zoom, ZOOM_PER_COMMAND), "Ctrl++; Ctrl+=",
+                   enabled=can_move),
+            Action("plot.zoom_out", "Zoom &Out", partial(navigation.zoom, 1 / ZOOM_PER_COMMAND), "Ctrl+-",
+                   enabled=can_move),
+            Action("plot.lock", "&Lock Axes", self._toggle_lock, "", "Keep these ranges, whatever is added", "lock",
+                   self._has_plot, self._is_locked),
+            Action("plot.page", "Pa&ge Preview", self._toggle_page, "Ctrl+Shift+P",
+                   "See and edit the figure exactly as it will be exported", "page", self._has_plot, self._is_page),
+            *self.tabs.commands(),
+            *self._annotating.commands(),
+        ]  # fmt: skip
+
+    def _has_plot(self) -> bool:
+        return not self._document.project.is_empty
+
+    def _can_move(self) -> bool:
+        return self._has_plot() and not self.view.navigation.is_locked
+
+    def _is_locked(self) -> bool:
+        return ranges_of(self._document.project, self._document.figure_id) == LOCKED
+
+    def _is_page(self) -> bool:
+        return self.view.stage.as_page
+
+    def _toggle_lock(self) -> None:
+        self._set_ranges(FREE if self._is_locked() else LOCKED)
+
+    def _set_ranges(self, ranges: str | View) -> None:
+        self._document.apply("Change axis ranges", with_ranges, self._document.figure_id, ranges)
+
+    def _toggle_page(self) -> None:
+        self.view.cancel()
+        self.view.stage.set_as_page(not self._is_page())
+        self._show_caption("")
+
+    def _follow(self) -> None:
+        self.ranges.show_figure(self._document.project, self._document.figure_id)
+        self._show_caption("")
+
+    def _show_caption(self, position: str) -> None:
+        if self._is_page() and not position:
+            figure, unit = self._document.figure, "mm" if self._desk.settings.value("page_unit") == "mm" else "in"
+            position = f"{format_size((figure.width_pt, figure.height_pt), unit)}, {figure.theme} theme"
+        self.caption.setText(position)

@@ -1,0 +1,126 @@
+"""Ink for the screen alone: the selection, what the pointer is on, rubber bands and prompts."""
+
+from collections.abc import Collection
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QGuiApplication, QPainter, QPalette, QPen, QPolygonF
+
+from roofdesk.figure.drawing import Handle, Panel
+from roofdesk.figure.marks import Cloud, Spots
+from roofdesk.model.points import kept_launches
+from roofdesk.model.project import Project, Ref
+from roofdesk.render.cloud import paint_cloud
+from roofdesk.ui.plot.picking import ENDS, launch_clouds
+from roofdesk.ui.plot.surface import Sheet
+
+MAX_RINGS = 400
+"""More selected markers than this are filled with the accent, as rings would be slow and hide each other."""
+RING_GAP_PX = 4
+
+_chosen_launches: WeakKeyDictionary[Spots, tuple[tuple[Ref, ...], Spots]] = WeakKeyDictionary()
+
+
+def accent(sheet: Sheet, alpha: int = 255) -> QColor:
+    """A magenta, which no theme gives to data."""
+    colour = QColor("#ff6ad5" if QColor(sheet.drawing.background).lightness() < 128 else "#d6129b")
+    colour.setAlpha(alpha)
+    return colour
+
+
+def paint_selection(painter: QPainter, sheet: Sheet, project: Project, selection: tuple[Ref, ...]) -> None:
+    if not selection:
+        return
+    chosen = set(selection)
+    for cloud in launch_clouds(sheet.drawing):
+        spots = _launches_of(project, cloud.spots, selection)
+        _paint_in_accent(painter, sheet, cloud._replace(spots=spots))
+    for panel in sheet.drawing.panels:
+        _paint_markers(painter, sheet, panel, chosen)
+    handles = [handle for handle in sheet.drawing.handles if handle.ref in chosen and handle.ref.kind != "figure"]
+    for handle in sorted(handles, key=lambda handle: handle.role in ENDS):
+        if handle.role != "label":
+            paint_handle(painter, sheet, handle, strong=True)
+
+
+def _paint_markers(painter: QPainter, sheet: Sheet, panel: Panel, chosen: Collection[Ref]) -> None:
+    dots, in_view = panel.dots, panel.rows_in(panel.axes.rect)
+    is_chosen = np.zeros(len(dots.refs), bool)
+    is_chosen[[index for ref in chosen if (index := dots.index_of.get(ref)) is not None]] = True
+    rows = in_view[is_chosen[dots.owner[in_view]]]
+    if len(rows) <= MAX_RINGS:
+        for row in rows.tolist():
+            paint_handle(painter, sheet, panel.marker(row), strong=True)
+        return
+    rows = rows[np.argsort(dots.log_x[rows])]
+    spots = Spots(dots.log_x[rows].astype(np.float32), dots.log_y[rows].astype(np.float32), rows)
+    _paint_in_accent(painter, sheet, Cloud(spots, panel.axes, "circle", float(np.median(dots.size[rows])), ""))
+
+
+def _launches_of(project: Project, spots: Spots, selection: tuple[Ref, ...]) -> Spots:
+    """Those of `spots` that belong to selected kernels."""
+    cached = _chosen_launches.get(spots)
+    if cached is None or cached[0] is not selection:
+        launches = kept_launches(project.runs[spots.run_id])
+        ids = {ref.id for ref in selection if ref.run_id == spots.run_id}
+        is_chosen = np.array([kernel_id in ids for kernel_id in launches.kernel_ids], bool)
+        kept = np.flatnonzero(is_chosen[launches.kernel[spots.rows]]) if ids else np.zeros(0, np.intp)
+        cached = _chosen_launches[spots] = selection, Spots(spots.log_x[kept], spots.log_y[kept], spots.rows[kept])
+    return cached[1]
+
+
+def _paint_in_accent(painter: QPainter, sheet: Sheet, cloud: Cloud) -> None:
+    painter.save()
+    painter.setClipRect(sheet.page_map.rect(cloud.axes.rect))
+    sheet.page_map.apply(painter)
+    paint_cloud(painter, cloud._replace(colour=accent(sheet).name()), painter.deviceTransform().m11())
+    painter.restore()
+
+
+def paint_handle(painter: QPainter, sheet: Sheet, handle: Handle, *, strong: bool) -> None:
+    """`strong` for what is selected; otherwise for what the pointer is on."""
+    corners = [sheet.page_map.to_widget(corner) for corner in handle.outline]
+    rect = sheet.page_map.rect(handle.box)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if handle.role == "marker":
+        radius = rect.width() / 2 + RING_GAP_PX
+        painter.setPen(QPen(accent(sheet, 255 if strong else 150), 2 if strong else 1.5))
+        painter.drawEllipse(rect.center(), radius, radius)
+    elif handle.role in ENDS:
+        paint_grip(painter, sheet, rect.center())
+    elif len(corners) == 2:
+        painter.setPen(QPen(accent(sheet, 95 if strong else 50), 7, c=Qt.PenCapStyle.RoundCap))
+        painter.drawLine(*corners)
+    else:
+        painter.setPen(QPen(accent(sheet, 255 if strong else 130), 1, Qt.PenStyle.DashLine))
+        if rect.topLeft() in corners:
+            painter.drawRoundedRect(rect.adjusted(-2, -2, 2, 2), 2, 2)
+        else:
+            painter.drawPolygon(QPolygonF(corners))
+
+
+def paint_grip(painter: QPainter, sheet: Sheet, centre: QPointF) -> None:
+    painter.setPen(QPen(accent(sheet), 1.5))
+    painter.setBrush(QColor(sheet.drawing.background))
+    painter.drawEllipse(centre, 3.5, 3.5)
+
+
+def paint_rubber_band(painter: QPainter, sheet: Sheet, rect: QRectF) -> None:
+    painter.setPen(QPen(accent(sheet), 1))
+    painter.setBrush(accent(sheet, 22))
+    painter.drawRect(rect)
+
+
+def paint_prompt(painter: QPainter, text: str, size: QSize) -> None:
+    """What to do next, across the top of the plot."""
+    palette, metrics = QGuiApplication.palette(), QFontMetricsF(QGuiApplication.font())
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, size.width() - 40)
+    width, height = metrics.horizontalAdvance(text) + 26, metrics.height() + 10
+    rect = QRectF((size.width() - width) / 2, 6, width, height)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(palette.highlight())
+    painter.drawRoundedRect(rect, height / 2, height / 2)
+    painter.setFont(QGuiApplication.font())
+    painter.setPen(palette.color(QPalette.ColorRole.HighlightedText))
+    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, text)

@@ -1,0 +1,149 @@
+"""What is under the pointer or in a box, launches included, and what an anchor there would hold on to."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roofdesk.figure.drawing import Drawing, Handle
+from roofdesk.figure.geometry import XY, Box
+from roofdesk.figure.marks import Cloud
+from roofdesk.model.figures import Anchor
+from roofdesk.model.points import kept_launches
+from roofdesk.model.project import Project, Ref
+
+ENDS = ("anchor", "end")
+
+
+class Launch(NamedTuple):
+    row: int
+    """In `kept_launches(run)`."""
+    intensity: float
+    rate: float
+
+
+class Hit(NamedTuple):
+    handle: Handle
+    launch: Launch | None = None
+
+
+def hits_at(project: Project, drawing: Drawing, place: XY, reach: float, selection: Collection[Ref]) -> list[Hit]:
+    """The likeliest to be meant first. An annotation's ends count only once it is selected, as they cover points."""
+    hits = [Hit(handle) for handle in drawing.pick(*place, reach) if handle.role not in ENDS or handle.ref in selection]
+    lines = [hit for hit in hits if hit.handle.role in ("roof", "body")]
+    if len(lines) < len(hits):
+        return hits
+    launches = [found for cloud in launch_clouds(drawing) if (found := _nearest_launch(project, cloud, place, reach))]
+    return sorted(launches, key=lambda hit: math.dist(place, hit.handle.box.centre)) + lines
+
+
+def launch_clouds(drawing: Drawing) -> list[Cloud]:
+    return [cloud for cloud in drawing.clouds if cloud.spots.run_id]
+
+
+def _spots_in(cloud: Cloud, box: Box) -> NDArray[np.intp]:
+    """Indices into the cloud's spots. They are sorted by x, so only one strip is looked at."""
+    axes, spots = cloud.axes, cloud.spots
+    corners = axes.rect.nearest(box.left, box.bottom), axes.rect.nearest(box.right, box.top)
+    (x_min, y_min), (x_max, y_max) = np.log10([axes.to_data(*corner) for corner in corners]).astype(np.float32)
+    first, last = spots.log_x.searchsorted((x_min, x_max))
+    strip = spots.log_y[first:last]
+    return np.asarray(first + np.flatnonzero((strip > y_min) & (strip < y_max)))
+
+
+def _nearest_launch(project: Project, cloud: Cloud, place: XY, reach: float) -> Hit | None:
+    axes, spots, (x, y) = cloud.axes, cloud.spots, place
+    near = _spots_in(cloud, Box(x, y, x, y).grown(reach))
+    if not len(near):
+        return None
+    xs, ys = axes.page_x(spots.log_x[near].astype(np.float64)), axes.page_y(spots.log_y[near].astype(np.float64))
+    best = int(np.argmin((xs - x) ** 2 + (ys - y) ** 2))
+    x, y, row = float(xs[best]), float(ys[best]), int(spots.rows[near[best]])
+    launches = kept_launches(project.runs[spots.run_id])
+    ref = Ref("point", launches.kernel_ids[launches.kernel[row]], spots.run_id)
+    outline = Box(x, y, x, y).grown(cloud.size / 2).corners
+    return Hit(Handle("marker", ref, outline, spots.level), Launch(row, *axes.to_data(x, y)))
+
+
+def refs_in(project: Project, drawing: Drawing, box: Box) -> list[Ref]:
+    """The points that have a marker or a launch in `box`, and the roofs and annotations that lie wholly in it."""
+    refs = drawing.refs_in(box)
+    for cloud in launch_clouds(drawing):
+        launches = kept_launches(project.runs[cloud.spots.run_id])
+        counts = np.bincount(launches.kernel[cloud.spots.rows[_spots_in(cloud, box)]])
+        refs += [Ref("point", launches.kernel_ids[code], cloud.spots.run_id) for code in np.flatnonzero(counts)]
+    refs += [
+        handle.ref
+        for handle in drawing.handles
+        if handle.role in ("roof", "text", "body") and all(box.contains(*corner) for corner in handle.outline)
+    ]
+    return list(dict.fromkeys(refs))
+
+
+def anchor_at(drawing: Drawing, place: XY, reach: float | None) -> Anchor:
+    """A point or a roof within `reach` (None never snaps); else the data position; outside the axes, the page's."""
+    axes = drawing.panel_at(*place).axes
+    if not axes.rect.contains(*place):
+        x, y = Box(0, 0, drawing.width, drawing.height).nearest(*place)
+        return Anchor("page", x=x / drawing.width, y=y / drawing.height)
+    intensity, rate = axes.to_data(*place)
+    handles = [] if reach is None else drawing.pick(*place, reach)
+    for handle in handles:
+        if handle.role == "marker" and handle.ref.kind == "point":
+            return Anchor("point", handle.ref.id, handle.ref.run_id, handle.level)
+        if handle.role == "roof" and handle.ref.kind == "ceiling":
+            return Anchor("ceiling", handle.ref.id, x=intensity)
+    return Anchor("data", x=intensity, y=rate)
+
+
+def data_anchor_at(drawing: Drawing, place: XY) -> Anchor:
+    """The nearest position within the axes."""
+    return anchor_at(drawing, drawing.panel_at(*place).axes.rect.nearest(*place), None)
+
+
+def guide_anchor_at(drawing: Drawing, place: XY, reach: float | None) -> Anchor:
+    """Snaps to points alone: a guide that snapped to each roof it crossed would jump about."""
+    anchor = anchor_at(drawing, place, reach)
+    return anchor if anchor.kind == "point" else data_anchor_at(drawing, place)
+
+
+def anchor_on(drawing: Drawing, ref: Ref | None) -> Anchor | None:
+    """An anchor on a selected point or roof, if it is in view."""
+    for handle in drawing.handles_of(ref) if ref else ():
+        if handle.role == "marker" and handle.ref.kind == "point":
+            return Anchor("point", handle.ref.id, handle.ref.run_id)
+        if handle.role == "roof" and handle.ref.kind == "ceiling":
+            middle = handle.box.centre
+            return Anchor("ceiling", handle.ref.id, x=drawing.panel_at(*middle).axes.to_data(*middle)[0])
+    return None
+
+
+def place_of(drawing: Drawing, anchor: Anchor) -> XY | None:
+    """Where any kind of anchor is on the page; None if it is not drawn, or out of view."""
+    if anchor.kind == "figure":
+        rect = drawing.panels[0].axes.rect.grown(-10)
+        return rect.left, rect.top
+    if anchor.kind == "annotation":
+        handles = sorted(drawing.handles_of(Ref("annotation", anchor.id)), key=lambda handle: handle.role != "text")
+        return (handles[0].box.right, handles[0].box.top) if handles else None
+    places = ((panel, panel.locate(anchor)) for panel in drawing.panels)
+    return next(
+        (
+            place
+            for panel, place in places
+            if place and (anchor.kind == "page" or panel.axes.rect.grown(0.5).contains(*place))
+        ),
+        None,
+    )
+
+
+def in_reading_order(drawing: Drawing) -> list[Ref]:
+    """All in view that can be selected: points from left to right, then annotations, then roofs."""
+    refs: list[Ref] = []
+    for panel in drawing.panels:
+        rows = panel.rows_in(panel.axes.rect)
+        refs += [panel.dots.refs[owner] for owner in panel.dots.owner[rows[np.argsort(panel.dots.log_x[rows])]]]
+    refs += [handle.ref for kind in ("annotation", "ceiling") for handle in drawing.handles if handle.ref.kind == kind]
+    return list(dict.fromkeys(refs))

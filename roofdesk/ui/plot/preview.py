@@ -1,0 +1,62 @@
+"""A picture of a figure, for dialogs and presenting. It takes no input, and needs no pyqtgraph."""
+
+from PySide6.QtCore import QEvent, QSize
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from roofdesk.figure.drawing import Drawing
+from roofdesk.model.figures import Figure
+from roofdesk.model.project import Project
+from roofdesk.ui.plot.surface import PageMap, Sheet, lay_out, paint_sheet
+
+
+class FigurePreview(QWidget):
+    """Fills itself with a figure in the window's light or dark look or, `as_page`, shows the export scaled to fit."""
+
+    def __init__(self, parent: QWidget | None = None, *, as_page: bool = False) -> None:
+        super().__init__(parent)
+        self._as_page = as_page
+        self._project = Project()
+        self._figure: Figure = self._project.figure_named(None)
+        self._sheet: Sheet | None = None
+        self.setAccessibleName("Preview of the figure")
+        self.setMinimumSize(200, 140)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_project(self, project: Project, figure_id: str | None = None) -> None:
+        """Show one of the project's figures; by default the first."""
+        self._project = project
+        self._figure = project.figures[figure_id] if figure_id else project.figure_named(None)
+        self._redraw()
+
+    @property
+    def sheet(self) -> Sheet:
+        if self._sheet is None:
+            self._sheet = lay_out(self._project, self._figure, self.size(), as_page=self._as_page)
+        return self._sheet
+
+    @property
+    def drawing(self) -> Drawing:
+        return self.sheet.drawing
+
+    @property
+    def page_map(self) -> PageMap:
+        return self.sheet.page_map
+
+    def sizeHint(self) -> QSize:
+        return QSize(480, 320)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_sheet(painter, self.sheet, self.size())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._redraw()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._redraw()
+
+    def _redraw(self) -> None:
+        self._sheet = None
+        self.update()

@@ -1,0 +1,127 @@
+"""The card that says what is under the pointer. It is painted as plain text, so no name is ever read as markup."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QGuiApplication, QPainter, QPalette
+
+from roofdesk.figure.drawing import Drawing
+from roofdesk.figure.geometry import XY
+from roofdesk.model.names import display_names
+from roofdesk.model.points import kept_launches, point_of
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.units import Dimension, format_quantity, format_rate, format_share
+from roofdesk.ui.plot.picking import Hit, Launch
+
+_MAX_WIDTH_PX = 380
+_PADDING_PX = 7
+_GAP_PX = 16
+
+
+def position_text(drawing: Drawing, place: XY) -> str:
+    axes = drawing.panel_at(*place).axes
+    if not axes.rect.contains(*place):
+        return ""
+    intensity, rate = axes.to_data(*place)
+    return f"{_intensity(intensity, drawing.integer)}   {_rate(rate, drawing.integer)}"
+
+
+def describe(project: Project, hit: Hit) -> list[str]:
+    """A heading and the lines below it; empty if there is nothing to say."""
+    ref = hit.handle.ref
+    if ref.kind == "point":
+        heading = display_names(project)[ref.id]
+        if len(project.runs) > 1:
+            heading += f" · {project.runs[ref.run_id].name}"
+        if hit.launch:
+            return [heading, *_launch_lines(project, ref, hit.launch, hit.handle.level)]
+        return [heading, *_point_lines(project, ref, hit.handle.level)]
+    if ref.kind == "ceiling" and (found := project.find_ceiling(ref.id)):
+        machine, ceiling = found
+        lines = [f"{ceiling.name} {format_rate(ceiling.rate, ceiling.resource)}", f"{machine.name}, {ceiling.basis}"]
+        return lines + (
+            [] if machine.reference(ceiling.resource) == ceiling else ["A guide: no kernel is judged by it"]
+        )
+    if ref.kind == "projection":
+        return [display_names(project)[project.projections[ref.id].kernel_id], "A what-if: a bound, not a measurement"]
+    return []
+
+
+def _point_lines(project: Project, ref: Ref, level: str) -> list[str]:
+    point = point_of(project, ref.run_id, ref.id)
+    levels = [level] if level in point.intensity else list(point.intensity)
+    rate = (
+        f"At most {_rate(point.attainable, point.is_integer)}"
+        if point.kind == "analytic"
+        else _rate(point.rate, point.is_integer)
+    )
+    lines = [rate, *(f"{_intensity(point.intensity[each], point.is_integer)} at {each}" for each in levels)]
+    if point.limit:
+        limit = point.ceilings[point.limit].name if point.limit in point.ceilings else point.limit
+        share = format_share(point.fraction_of_roof)
+        lines.append(f"Bound by {limit}" if point.fraction_of_roof is None else f"{share} of the {limit} roof")
+    if point.seconds:
+        launches = f" in {point.launches:,} launches" if (point.launches or 0) > 1 else ""
+        lines.append(format_quantity(point.seconds, Dimension.TIME) + launches)
+    return lines
+
+
+def _launch_lines(project: Project, ref: Ref, launch: Launch, level: str) -> list[str]:
+    run = project.runs[ref.run_id]
+    launches, integer = kept_launches(run), point_of(project, ref.run_id, ref.id).is_integer
+    number = np.count_nonzero(launches.kernel[: launch.row + 1] == launches.kernel[launch.row])
+    seconds = format_quantity(float(launches.seconds[launch.row]), Dimension.TIME)
+    return [
+        _rate(launch.rate, integer),
+        f"{_intensity(launch.intensity, integer)} at {level}",
+        f"{seconds}, launch {number:,}{' after warm-up' if run.warmup else ''}",
+    ]
+
+
+def _rate(rate: float | None, integer: bool) -> str:
+    return format_quantity(rate, Dimension.RATE, integer=integer)
+
+
+def _intensity(intensity: float, integer: bool) -> str:
+    return format_quantity(intensity, Dimension.INTENSITY, integer=integer)
+
+
+class Card(NamedTuple):
+    lines: list[str]
+    rect: QRectF
+
+    def paint(self, painter: QPainter) -> None:
+        palette = QGuiApplication.palette()
+        painter.setPen(palette.color(QPalette.ColorRole.Mid))
+        painter.setBrush(palette.toolTipBase())
+        painter.drawRoundedRect(self.rect.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+        painter.setPen(palette.color(QPalette.ColorRole.ToolTipText))
+        metrics = QFontMetricsF(_font(1))
+        left, top = self.rect.left() + _PADDING_PX, self.rect.top() + _PADDING_PX + metrics.ascent()
+        for index, line in enumerate(self.lines):
+            painter.setFont(_font(index))
+            painter.drawText(QPointF(left, top + index * (metrics.height() + 1)), line)
+
+
+def card_beside(pointer: QPointF, lines: list[str], within: QSize) -> Card:
+    """Below and right of the pointer, or wherever else it fits."""
+    shown, width = [], 0.0
+    for index, line in enumerate(lines):
+        metrics = QFontMetricsF(_font(index))
+        shown.append(metrics.elidedText(" ".join(line.split()), Qt.TextElideMode.ElideMiddle, _MAX_WIDTH_PX))
+        width = max(width, metrics.horizontalAdvance(shown[-1]))
+    width = round(width) + 2 * _PADDING_PX
+    height = round(len(lines) * (QFontMetricsF(_font(1)).height() + 1)) + 2 * _PADDING_PX
+
+    def start(at: float, length: float, room: int) -> int:
+        return round(at + _GAP_PX if at + _GAP_PX + length < room else max(0, at - _GAP_PX - length))
+
+    left, top = start(pointer.x(), width, within.width()), start(pointer.y(), height, within.height())
+    return Card(shown, QRectF(left, top, width, height))
+
+
+def _font(line_index: int) -> QFont:
+    font = QGuiApplication.font()
+    font.setBold(line_index == 0)
+    return font

@@ -1,0 +1,104 @@
+"""Laying a figure out for a widget, and painting it there with the routines that exports use."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPalette
+
+from roofdesk.figure.drawing import Drawing
+from roofdesk.figure.geometry import XY, Box
+from roofdesk.model.figures import Figure
+from roofdesk.model.project import Project, Ref
+from roofdesk.ui.appearance import is_dark
+
+PIXELS_PER_PT = 1.5
+"""Makes a figure's 8 pt text about as large as the window's own."""
+SMALLEST_PAGE_PT = (200, 140)
+PAGE_MARGIN_PX = 14
+
+
+class PageMap(NamedTuple):
+    """Between a drawing's page, in points, and a widget, in pixels."""
+
+    scale: float = PIXELS_PER_PT
+    left: float = 0.0
+    top: float = 0.0
+
+    def to_page(self, position: QPointF) -> XY:
+        return (position.x() - self.left) / self.scale, (position.y() - self.top) / self.scale
+
+    def to_widget(self, place: XY) -> QPointF:
+        return QPointF(self.left + place[0] * self.scale, self.top + place[1] * self.scale)
+
+    def rect(self, box: Box) -> QRectF:
+        return QRectF(self.to_widget((box.left, box.top)), self.to_widget((box.right, box.bottom)))
+
+    def apply(self, painter: QPainter) -> None:
+        painter.translate(self.left, self.top)
+        painter.scale(self.scale, self.scale)
+
+
+class Sheet(NamedTuple):
+    """A drawing as it lies in a widget."""
+
+    drawing: Drawing
+    page_map: PageMap
+    as_page: bool
+    """Whether it is the export, on a backdrop, rather than a drawing that fills the widget in the window's look."""
+
+
+def lay_out(
+    project: Project,
+    figure: Figure,
+    size: QSize,
+    *,
+    as_page: bool,
+    selected: Sequence[Ref] = (),
+    steady: Drawing | None = None,
+) -> Sheet:
+    # Imported here, as an empty window draws nothing.
+    from roofdesk.figure.build import draw
+    from roofdesk.render.fonts import measure
+
+    width, height = max(size.width(), 4 * PAGE_MARGIN_PX), max(size.height(), 4 * PAGE_MARGIN_PX)
+    if as_page:
+        drawing = draw(project, figure, steady=steady, measure=measure)
+        scale = min((width - 2 * PAGE_MARGIN_PX) / drawing.width, (height - 2 * PAGE_MARGIN_PX) / drawing.height)
+        left, top = round((width - drawing.width * scale) / 2), round((height - drawing.height * scale) / 2)
+        return Sheet(drawing, PageMap(scale, left, top), as_page)
+    scale = min(PIXELS_PER_PT, width / SMALLEST_PAGE_PT[0], height / SMALLEST_PAGE_PT[1])
+    drawing = draw(
+        project,
+        figure,
+        size_pt=(width / scale, height / scale),
+        theme="dark" if is_dark() else "paper",
+        selected=selected,
+        steady=steady,
+        measure=measure,
+    )
+    return Sheet(drawing, PageMap(scale), as_page)
+
+
+def paint_sheet(painter: QPainter, sheet: Sheet, size: QSize) -> None:
+    """Cover a widget of `size`. The painter is left as it was."""
+    from roofdesk.render.paint import paint
+
+    drawing = sheet.drawing
+    whole, page = QRectF(0, 0, size.width(), size.height()), Box(0, 0, drawing.width, drawing.height)
+    painter.save()
+    if sheet.as_page:
+        painter.fillRect(whole, QGuiApplication.palette().color(QPalette.ColorRole.Mid))
+        _paint_shadow(painter, sheet.page_map.rect(page))
+        painter.setClipRect(sheet.page_map.rect(page))
+    painter.fillRect(whole, QColor(drawing.background))
+    sheet.page_map.apply(painter)
+    paint(painter, drawing, background=False)
+    painter.restore()
+
+
+def _paint_shadow(painter: QPainter, page: QRectF) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(0, 0, 0, 14))
+    for spread in (1, 2, 4):
+        painter.drawRoundedRect(page.adjusted(-spread, 1 - spread, spread, 1 + spread), spread, spread)
