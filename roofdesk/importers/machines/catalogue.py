@@ -1,0 +1,199 @@
+"""The machines that ship with roofdesk, and those of the user's own library."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from roofdesk.assets import RESOURCES
+from roofdesk.errors import ReadError, RoofdeskError
+from roofdesk.folders import user_folder
+from roofdesk.importers.machines.machine_file import parse_machine, read_machine, write_machine
+from roofdesk.model.edits import fresh_copy
+from roofdesk.model.machines import Ceiling, Machine
+from roofdesk.storage.atomic import WriteError
+
+ESTIMATE = "Estimate"
+"""How the note of a ceiling begins when its value rests on an assumption or on one doubtful source."""
+
+_BRAND_WORDS = frozenset({
+    "nvidia", "amd", "intel", "apple", "google", "aws", "fujitsu", "tesla", "geforce", "instinct",
+    "accelerator", "data", "center", "gpu", "cpu", "processor",
+})  # fmt: skip
+# How drivers spell the parts whose name here differs. Cut-down, MIG, NVL and laptop parts match nothing.
+_DEVICES = {
+    r"v100 sxm (16|32)gb": "nvidia-v100-sxm2",
+    r"h100 80gb hbm3|h100 sxm 80gb": "nvidia-h100-sxm",
+    r"h100 pcie 80gb": "nvidia-h100-pcie",
+    r"h200( sxm 141gb)?": "nvidia-h200-sxm",
+    r"gh200 (96gb hbm3|120gb|480gb)": "nvidia-gh200-96gb",
+    r"b300 sxm( ac)?": "nvidia-b300",
+    r"gb10": "nvidia-dgx-spark-gb10",
+    r"mi300x oam": "amd-instinct-mi300x",
+    r"mi250x": "amd-instinct-mi250x-one-gcd",
+    r"xeon phi 7250": "intel-xeon-phi-7250-knl",
+    r"tpu v5 lite": "google-tpu-v5e",
+    r"tpu v6 lite": "google-tpu-v6e",
+}
+_DEVICE_NOISE = re.compile(r"\((r|tm|sm [\d.]+|\d+|gfx\w+)\)|@.*|\d+-core", re.IGNORECASE)
+
+
+class Library(NamedTuple):
+    machines: dict[Path, Machine]
+    problems: dict[Path, ReadError]
+    """One broken file does not hide the rest."""
+
+
+def library_folder() -> Path:
+    return user_folder("data") / "machines"
+
+
+def read_library() -> Library:
+    library = Library({}, {})
+    for path in sorted(library_folder().glob("*.toml")):
+        try:
+            library.machines[path] = read_machine(path)
+        except ReadError as error:
+            library.problems[path] = error
+        except OSError as error:
+            library.problems[path] = ReadError(path, error.strerror or str(error))
+    return library
+
+
+def library_path(name: str) -> Path | None:
+    """The file of the library's machine of this name, if there is one."""
+    return next((path for path, own in read_library().machines.items() if own.name.casefold() == name.casefold()), None)
+
+
+def save_to_library(machine: Machine) -> Path:
+    """Replaces the library's machine of the same name."""
+    stem = "-".join(re.findall(r"\w+", machine.name.lower()))[:60] or "machine"
+    unused = (library_folder() / f"{stem}{f'-{number}' if number > 1 else ''}.toml" for number in count(1))
+    path = library_path(machine.name) or next(path for path in unused if not path.exists())
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise WriteError(path, error) from error
+    write_machine(machine, path)
+    return path
+
+
+def shipped_machines() -> list[Machine]:
+    return [_shipped(stem) for stem in _stems()]
+
+
+def all_machines() -> list[Machine]:
+    """The library, then the catalogue. Use `fresh_copy` on one that goes into a project."""
+    return [*read_library().machines.values(), *shipped_machines()]
+
+
+@cache
+def _stems() -> list[str]:
+    """A file's stem is its machine's name in lower case, so that finding one reads only that one."""
+    return sorted(path.stem for path in (RESOURCES / "machines").glob("*.toml"))
+
+
+@cache
+def _shipped(stem: str) -> Machine:
+    path = RESOURCES / "machines" / f"{stem}.toml"
+    return parse_machine(path.read_text("utf-8"), path)
+
+
+def is_estimate(ceiling: Ceiling) -> bool:
+    return ceiling.note.casefold().startswith(ESTIMATE.casefold())
+
+
+def basis_text(ceiling: Ceiling) -> str:
+    return f"{ceiling.basis}, estimate" if is_estimate(ceiling) else ceiling.basis
+
+
+def caveat(machine: Machine) -> str:
+    """ "announced", "estimates" or nothing: what to know before trusting its roofs."""
+    if any(ceiling.basis == "announced" for ceiling in machine.ceilings.values()):
+        return "announced"
+    return "estimates" if any(map(is_estimate, machine.ceilings.values())) else ""
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=\d) gb\b", "gb", name.casefold())
+    return [re.sub(r"^sxm\d$", "sxm", word) for word in re.findall(r"[^\W_]+", spaced)]
+
+
+def _model_words(name: str) -> list[str]:
+    return [word for word in _words(name) if word not in _BRAND_WORDS]
+
+
+def find_machine(name: str) -> Machine:
+    """A copy of the one machine that `name` means: "H100 SXM", "rtx5090", or a driver's name for the device."""
+    library = read_library()
+    wanted = _words(name)
+    for path, problem in library.problems.items():
+        if wanted and _has_words(_words(path.stem), wanted):
+            raise problem
+    own = [_Candidate(machine.name, partial(fresh_copy, machine)) for machine in library.machines.values()]
+    shipped = [_Candidate(stem, partial(_copy_of_shipped, stem)) for stem in _stems()]
+    for candidate in own:
+        if candidate.name.casefold() == name.strip().casefold():
+            return candidate.load()
+    shadowed = [_words(candidate.name) for candidate in own]
+    candidates = own + [candidate for candidate in shipped if _words(candidate.name) not in shadowed]
+    found = [each for each in candidates if wanted and _has_words(_words(each.name), wanted)]
+    # "M1" is a whole name, although "M1 Pro" holds it too.
+    found = [each for each in found if "".join(_model_words(each.name)) == "".join(_model_words(name))] or found
+    if len(found) == 1:
+        return found[0].load()
+    if found:
+        raise RoofdeskError(f"{name!r} could be {_listed(found)}. Give more of the name.")
+    if machine := match_device(name):
+        return machine
+    close = _closest(candidates, _model_words(name))
+    hint = f" The closest: {_listed(close)}." if close else ""
+    raise RoofdeskError(f"No machine is called {name!r}.{hint} See roofdesk machines, or give a machine file.")
+
+
+class _Candidate(NamedTuple):
+    name: str
+    load: Callable[[], Machine]
+
+
+def _copy_of_shipped(stem: str) -> Machine:
+    return fresh_copy(_shipped(stem))
+
+
+def _has_words(words: list[str], wanted: list[str]) -> bool:
+    """Whether each wanted word is one of `words`, or several of them run together."""
+    runs = {"".join(words[start:end]) for start in range(len(words)) for end in range(start + 1, len(words) + 1)}
+    return runs.issuperset(wanted) or "".join(wanted) in runs
+
+
+def _closest(candidates: list[_Candidate], wanted: list[str]) -> list[_Candidate]:
+    def likeness(candidate: _Candidate) -> float:
+        words = _model_words(candidate.name)
+        shared = sum(word in words for word in wanted if any(map(str.isdigit, word)))
+        return shared + difflib.SequenceMatcher(None, " ".join(words), " ".join(wanted)[:100]).ratio()
+
+    return [each for each in sorted(candidates, key=likeness, reverse=True)[:4] if likeness(each) > 0.55]
+
+
+def _listed(candidates: Iterable[_Candidate]) -> str:
+    *others, last = (f'"{candidate.load().name}"' for candidate in candidates)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def match_device(device: str) -> Machine | None:
+    """A copy of the machine that a profiler's device string names, and never of a near relative."""
+    model = _model_words(_DEVICE_NOISE.sub(" ", device))
+    if not model:
+        return None
+    for machine in read_library().machines.values():
+        if _model_words(_DEVICE_NOISE.sub(" ", machine.name)) == model:
+            return fresh_copy(machine)
+    for spelling, stem in _DEVICES.items():
+        if re.fullmatch(spelling, " ".join(model)):
+            return _copy_of_shipped(stem)
+    # Apple gives one name to chips with different numbers of cores.
+    same = (stem for stem in _stems() if _model_words(stem) == model and not stem.startswith("apple"))
+    return next(map(_copy_of_shipped, same), None)
