@@ -1,0 +1,89 @@
+"""A figure in the report: its exported SVG, and what the page's script shows under the pointer."""
+
+from collections.abc import Iterator
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from roofdesk.figure.build import draw
+from roofdesk.figure.drawing import Drawing
+from roofdesk.model import whatif
+from roofdesk.model.figures import Figure
+from roofdesk.model.names import display_names
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.units import format_number, format_rate
+from roofdesk.render.fonts import measure
+from roofdesk.render.svg import to_svg
+from roofdesk.report.kernel_columns import KernelRows
+from roofdesk.report.markup import Html, data_block, tag
+
+TEXT_PX = 14
+"""A figure is scaled until its usual text is this large, or it fills the page."""
+
+
+def inline_figure(project: Project, figure: Figure, rows: KernelRows, id_prefix: str) -> Html:
+    drawing = draw(project, figure, measure=measure)
+    scale = TEXT_PX / float(np.median([text.font.size for text in drawing.texts] or [8]))
+    svg = ElementTree.fromstring(to_svg(drawing))
+    # The page's policy allows no style attribute, and a title would pop up over the hover details.
+    svg.attrib.pop("style", None)
+    for title in svg.findall("{*}title"):
+        svg.remove(title)
+    size = {"width": f"{drawing.width * scale:.0f}", "height": f"{drawing.height * scale:.0f}"}
+    svg.attrib.update({**size, "aria-label": drawing.title or figure.name})
+    places = {"width": drawing.width, "markers": _markers(drawing, rows), "others": list(_others(project, drawing))}
+    page = tag("div.page", _as_markup(svg, id_prefix))
+    return tag("figure", tag("figcaption", figure.name), page, data_block("places", places))
+
+
+def _as_markup(element: ElementTree.Element, id_prefix: str) -> Html:
+    """The element as part of a page, where all figures share one set of ids."""
+    attributes = {name.rpartition("}")[2]: value for name, value in element.items()}
+    if "id" in attributes:
+        attributes["id"] = id_prefix + attributes["id"]
+    if "clip-path" in attributes:
+        attributes["clip-path"] = attributes["clip-path"].replace("#", "#" + id_prefix)
+    children = (_as_markup(child, id_prefix) for child in element)
+    return tag(element.tag.rpartition("}")[2], element.text, children, **attributes)
+
+
+def _markers(drawing: Drawing, rows: KernelRows) -> dict[str, list[Any]]:
+    """The kernels' markers that are in view, as columns. `row` is that of the kernel table."""
+    markers: dict[str, list[Any]] = {"x": [], "y": [], "row": [], "level": [], "intensity": []}
+    for panel in drawing.panels:
+        dots, seen = panel.dots, panel.rows_in(panel.axes.rect)
+        seen = seen[np.array([ref.kind == "point" for ref in dots.refs], bool)[dots.owner[seen]]]
+        markers["x"] += panel.places[seen, 0].round(1).tolist()
+        markers["y"] += panel.places[seen, 1].round(1).tolist()
+        markers["row"] += rows.rows_of(dots.refs[owner] for owner in dots.owner[seen].tolist()).tolist()
+        markers["level"] += dots.level[seen].tolist()
+        markers["intensity"] += map(format_number, (10 ** dots.log_x[seen]).tolist())
+    return markers
+
+
+def _others(project: Project, drawing: Drawing) -> Iterator[dict[str, object]]:
+    """The roofs and the projections, each as a segment with its details."""
+    for handle in drawing.handles:
+        if handle.role == "roof" and (found := project.find_ceiling(handle.ref.id)):
+            machine, ceiling = found
+            facts = {"Peak": format_rate(ceiling.rate, ceiling.resource, 4), "Machine": machine.name}
+            yield {
+                "segment": np.round([*handle.outline[0], *handle.outline[-1]], 1).tolist(),
+                "title": ceiling.name,
+                "note": ceiling.source,
+                "facts": [*facts.items(), ("Basis", ceiling.basis)],
+            }
+    for projection in project.projections.values():
+        for handle in drawing.handles_of(Ref("projection", projection.id)):
+            if handle.role == "marker":
+                point = whatif.project_point(project, projection)
+                yield {
+                    "segment": np.round([*handle.box.centre, *handle.box.centre], 1).tolist(),
+                    "title": display_names(project)[projection.kernel_id],
+                    "note": "A projection: a bound, not a measurement",
+                    "facts": [
+                        ("What if", whatif.describe(project, projection)),
+                        ("At most", format_rate(point.attainable, point.op_class)),
+                    ],
+                }

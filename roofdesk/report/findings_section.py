@@ -1,0 +1,89 @@
+"""The report's findings: how runs compare, and where each has most to gain."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from roofdesk.model.diagnosis import diagnose
+from roofdesk.model.names import display_names
+from roofdesk.model.phrases import counted, format_seconds
+from roofdesk.model.points import ABOVE_ROOF
+from roofdesk.model.project import Project
+from roofdesk.model.ranking import FASTER, SAME, SLOWER, compare_runs, format_change, rank_run
+from roofdesk.model.runs import Run
+from roofdesk.model.units import format_share
+from roofdesk.report.markup import Html, meter, table, tag
+
+KERNELS_PER_RUN = 3
+COMPARED_KERNELS = 8
+
+
+def findings(project: Project) -> Iterator[Html]:
+    runs = [run for run in project.runs.values() if run.kernel_ids]
+    for machine_id in dict.fromkeys(run.machine_id for run in runs):
+        for before, after in pairwise(run for run in runs if run.machine_id == machine_id):
+            yield from _comparison(project, before, after)
+    for run in runs:
+        yield _where_to_start(project, run)
+
+
+def _comparison(project: Project, before: Run, after: Run) -> Iterator[Html]:
+    comparison, names = compare_runs(project, before.id, after.id), display_names(project)
+    if not np.isin(comparison.status, (FASTER, SLOWER, SAME)).any():
+        return
+
+    def cells(row: int) -> list[Html]:
+        status, speedup = comparison.status[row], comparison.speedup.item(row)
+        times = (format_seconds(side.seconds.item(row)) for side in (comparison.before, comparison.after))
+        tone = {FASTER: "good", SLOWER: "bad"}.get(status, "muted")
+        return [
+            tag("td.kernel", comparison.name(row, names)),
+            *(tag("td.number", time) for time in times),
+            tag(f"td.number.{tone}", format_change(speedup) if speedup > 0 else status.lower()),
+        ]
+
+    titles = [tag("th", "Kernel"), *(tag("th.number", title) for title in ("Before", "After", "Change"))]
+    left_out = len(comparison) - COMPARED_KERNELS
+    yield tag(
+        "article.comparison",
+        tag("h3", f"{before.name} → {after.name}"),
+        tag("p", comparison.summary),
+        table(titles, map(cells, comparison.order[:COMPARED_KERNELS].tolist())),
+        tag("p.aside", f"Regressions first, then the largest changes. Not listed: {counted(left_out, 'kernel')}.")
+        if left_out > 0
+        else None,
+    )
+
+
+def _where_to_start(project: Project, run: Run) -> Html:
+    ranking, machine = rank_run(project, run.id), project.machine_of(run)
+    points, names = ranking.points, display_names(project)
+    bounded = ranking.order[points.bounds.bound_seconds[ranking.order] > 0].tolist()
+    above = np.flatnonzero(points.bounds.fraction_of_roof > ABOVE_ROOF).tolist()
+    named = ", ".join(names[points.kernel_ids[row]] for row in above[:5]) + ", …" * (len(above) > 5)
+    warning = f"Above the roof, so a count or a ceiling is wrong: {counted(len(above), 'kernel')} ({named})."
+    return tag(
+        "article",
+        tag("h3", run.name, tag("small", f" on {machine.name}") if machine else None),
+        tag("p", ranking.summary),
+        tag("p.notice", warning) if above else None,
+        tag("div.cards", (_card(project, run, points.kernel_ids[row]) for row in bounded[:KERNELS_PER_RUN])),
+    )
+
+
+def _card(project: Project, run: Run, kernel_id: str) -> Html:
+    diagnosis = diagnose(project, run.id, kernel_id)
+    roofs = (
+        tag("li.binds" if use.binds else "li", tag("span", use.ceiling.name), meter(use.share), format_share(use.share))
+        for use in diagnosis.roofs
+    )
+    return tag(
+        "div.card",
+        tag("h4", display_names(project)[kernel_id], title=project.kernels[kernel_id].name),
+        tag("p.headline", diagnosis.headline),
+        tag("ul.roofs", roofs),
+        tag("p", diagnosis.gain),
+        (tag("p.aside", finding) for finding in diagnosis.findings),
+        (tag("p.step", tag("b", f"{step.title.rstrip('.')}. "), step.detail) for step in diagnosis.advice[:1]),
+    )

@@ -1,0 +1,45 @@
+"""Builds HTML in which every string is text, unless it was built here."""
+
+import html
+from collections.abc import Iterable
+
+import msgspec
+
+
+class Html(str):
+    """Markup that is safe as it stands."""
+
+
+Content = str | None | Iterable["Content"]
+_VOID = frozenset({"input", "meta"})
+
+
+def joined(content: Content) -> Html:
+    if content is None or isinstance(content, str):
+        return content if isinstance(content, Html) else Html(html.escape(content or "", quote=False))
+    return Html("".join(map(joined, content)))
+
+
+def tag(name: str, /, *content: Content, **attributes: object) -> Html:
+    """`tag("p.muted", text, aria_label=label)`: classes follow dots, and an attribute that is None is left out."""
+    name, *classes = name.split(".")
+    given = {"class": " ".join(classes) or None, **attributes}.items()
+    listed = "".join(f' {key.replace("_", "-")}="{html.escape(str(v))}"' for key, v in given if v is not None)
+    return Html(f"<{name}{listed}>" + ("" if name in _VOID else f"{joined(content)}</{name}>"))
+
+
+def data_block(name: str, value: object) -> Html:
+    """JSON for the page's script. With `<` escaped, no text in it can end the block."""
+    encoded = msgspec.json.encode(value).decode().replace("<", "\\u003c")
+    return tag(f"script.{name}", Html(encoded), type="application/json")
+
+
+def table(titles: Iterable[Html], rows: Iterable[Iterable[Html]]) -> Html:
+    """From th and td elements. A wide table scrolls in its frame."""
+    head, body = tag("thead", tag("tr", titles)), tag("tbody", (tag("tr", row) for row in rows))
+    return tag("div.frame", tag("table", head, body))
+
+
+def meter(share: float) -> Html:
+    """A bar beside a share that is also given as text."""
+    return tag("meter", value=f"{min(share, 1):.3f}", aria_hidden="true")

@@ -1,0 +1,108 @@
+"""The parts of the report that set out what the session holds: machines, runs and threads."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from roofdesk.model import hardware, review
+from roofdesk.model.machines import Ceiling, Machine
+from roofdesk.model.notices import run_notices
+from roofdesk.model.phrases import counted, format_seconds
+from roofdesk.model.points import points_of
+from roofdesk.model.project import Project
+from roofdesk.model.runs import Run
+from roofdesk.model.subjects import changes_since, is_detached, subject_of
+from roofdesk.model.threads import Comment, Thread
+from roofdesk.model.units import format_number, format_rate
+from roofdesk.report.markup import Html, table, tag
+
+
+def machine_details(machine: Machine) -> Html:
+    ceilings = sorted(machine.ceilings.values(), key=lambda c: (hardware.resource_order(c.resource), -c.rate))
+    titles = [
+        tag("th", "Ceiling"),
+        tag("th.number", "Peak"),
+        tag("th.number", "Ridge", title="The intensity at which it meets the DRAM roof, in FLOP/byte"),
+        tag("th", "Basis"),
+        tag("th", "Source"),
+    ]
+    return tag(
+        "article.machine",
+        tag("h3", machine.name, tag("small", f" {machine.scope}") if machine.scope else None),
+        tag("p.prose", machine.note) if machine.note else None,
+        table(titles, _ceiling_rows(machine, ceilings)) if ceilings else tag("p.aside", "It has no ceilings."),
+    )
+
+
+def _ceiling_rows(machine: Machine, ceilings: list[Ceiling]) -> Iterator[list[Html]]:
+    """Neighbours that have the same source share its cell."""
+    for source, group in groupby(ceilings, lambda c: "\n".join(filter(None, (c.source, c.note)))):
+        alike = list(group)
+        for ceiling in alike:
+            is_reference = machine.reference(ceiling.resource) == ceiling
+            ridge = machine.ridge(ceiling.resource) if is_reference and not ceiling.is_memory else None
+            guide = tag("span.badge", "guide", title="No kernel is judged against it")
+            yield [
+                tag("td.name", ceiling.name, None if is_reference else guide),
+                tag("td.number", format_rate(ceiling.rate, ceiling.resource, 4)),
+                tag("td.number", format_number(ridge) if ridge else None),
+                tag("td", ceiling.basis),
+                *([tag("td.source.prose", source, rowspan=len(alike))] if ceiling is alike[0] else []),
+            ]
+
+
+def run_details(project: Project, run: Run) -> Html:
+    points, machine, provenance = points_of(project, run.id), project.machine_of(run), run.provenance
+    launches, seconds = int(np.nansum(points.calls)), float(np.nansum(points.seconds))
+    size = counted(len(points), "kernel"), launches and counted(launches, "launch"), seconds and format_seconds(seconds)
+    facts = {
+        "Measured": ", ".join(part for part in size if part),
+        "Machine": machine.name if machine else "",
+        "Device": provenance.device,
+        "Tool": provenance.tool,
+        "Files": ", ".join(provenance.files),
+        "Warm-up": f"Each kernel's first {counted(run.warmup, 'launch')} left out" if run.warmup else "",
+        "Note": run.note,
+    }
+    formulas = ((tag("dt", name), tag("dd", tag("code", formula))) for name, formula in provenance.formulas.items())
+    return tag(
+        "article.run",
+        tag("h3", run.name),
+        tag("dl", ((tag("dt", name), tag("dd.prose", fact)) for name, fact in facts.items() if fact)),
+        (tag("p.notice.prose", notice) for notice in run_notices(project, run)),
+        tag("details", tag("summary", "Formulas"), tag("dl", formulas)) if provenance.formulas else None,
+    )
+
+
+def discussion(project: Project) -> Iterator[Html]:
+    """Open threads first. Their numbers are those of the window's pins."""
+    numbered = enumerate(review.oldest_first(project.threads.values()), 1)
+    for number, thread in sorted(numbered, key=lambda pair: not pair[1].is_open):
+        yield _thread(project, number, thread)
+
+
+def _thread(project: Project, number: int, thread: Thread) -> Html:
+    changes = changes_since(project, thread)
+    badges = {"resolved": not thread.is_open, "detached": is_detached(project, thread)}
+    return tag(
+        "article.thread" if thread.is_open else "article.thread.resolved",
+        tag(
+            "h3",
+            tag("span.pin", str(number)),
+            subject_of(project, thread),
+            (tag("span.badge", badge) for badge, applies in badges.items() if applies),
+        ),
+        tag("p.notice", f"Changed since this was written: {'; '.join(changes)}.") if changes else None,
+        map(_comment, thread.conversation),
+    )
+
+
+def _comment(comment: Comment) -> Html:
+    written = review.written_at(comment)
+    when = f"{written.day} {written:%B %Y, %H:%M %Z}" if written else ""
+    return tag(
+        "div.comment",
+        tag("p.byline", tag("b", comment.author), " ", when, " · edited" if comment.edited else None),
+        tag("p.prose", comment.text),
+    )
