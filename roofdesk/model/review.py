@@ -21,9 +21,14 @@ def new_thread(
     return replace(thread, subject=subject_of(project, thread), numbers=numbers_of(project, thread))
 
 
+def emptied(thread: Thread) -> Thread:
+    """The thread as it was before its first comment."""
+    return replace(thread, comments={}, resolved=False, settled={})
+
+
 def add_comment(project: Project, thread: Thread, author: str, text: str, when: datetime | None = None) -> Project:
     """Start `thread` with this comment, or reply to it. A reply reopens a resolved thread."""
-    thread = project.threads.get(thread.id) or replace(thread, comments={}, resolved=False, settled={})
+    thread = project.threads.get(thread.id) or emptied(thread)
     when = when or datetime.now(UTC)
     position = max([when.timestamp(), *(earlier.position + 0.001 for earlier in thread.comments.values())])
     comment = Comment(author, when.astimezone(UTC).isoformat(timespec="seconds"), _required(text), position)

@@ -1,0 +1,1 @@
+"""Threads, named views and what goes out to people without roofdesk."""

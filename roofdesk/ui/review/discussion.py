@@ -1,0 +1,155 @@
+"""What the review's widgets share and the session does not hold: the thread being read, drafts and the user's name."""
+
+import getpass
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from roofdesk.model import edits, review
+from roofdesk.model.figures import Anchor, View
+from roofdesk.model.record import cached_by_identity
+from roofdesk.model.subjects import is_detached, ref_of
+from roofdesk.model.threads import Thread
+from roofdesk.ui.desk import Desk
+
+_AUTHOR_SETTING = "review/author"
+
+
+class Draft(NamedTuple):
+    thread: Thread
+    """Without its comments. With it, the text can be posted if the thread is new, or has since been deleted."""
+    comment_id: str
+    """Of the comment being edited; empty for a new one."""
+    text: str
+
+
+class Discussion(QObject):
+    changed = Signal()
+    """Another thread is being read, or a draft came or went."""
+
+    def __init__(self, desk: Desk, parent: QObject) -> None:
+        super().__init__(parent)
+        self.desk, self.document = desk, desk.document
+        self._current_id = ""
+        self._drafts: dict[tuple[str, str], Draft] = {}
+        self.document.replaced.connect(self.discard_drafts)
+
+    @property
+    def author(self) -> str:
+        return str(self.desk.settings.value(_AUTHOR_SETTING, "")) or _login_name()
+
+    def set_author(self, name: str) -> None:
+        self.desk.settings.setValue(_AUTHOR_SETTING, name)
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        """By thread id, oldest first: the number on its pin."""
+        return _numbers(self.document.project.threads)
+
+    @property
+    def threads(self) -> list[Thread]:
+        """The session's, oldest first, then those that exist only as a draft."""
+        posted = self.document.project.threads
+        drafted = {key: draft.thread for (key, _), draft in self._drafts.items() if key not in posted}
+        return [*map(posted.__getitem__, self.numbers), *drafted.values()]
+
+    @property
+    def current(self) -> Thread | None:
+        draft = self.draft_of(self._current_id)
+        return self.document.project.threads.get(self._current_id) or (draft.thread if draft else None)
+
+    @property
+    def has_drafts(self) -> bool:
+        return any(draft.text.strip() for draft in self._drafts.values())
+
+    def draft_of(self, thread_id: str) -> Draft | None:
+        """What the thread's text box holds. An edit covers a half-typed reply until it is done."""
+        own = [draft for (key, _), draft in self._drafts.items() if key == thread_id]
+        return max(reversed(own), key=lambda draft: bool(draft.comment_id), default=None)
+
+    def read(self, thread_id: str) -> None:
+        """Turn to a thread or, with no id, to the list."""
+        self._current_id = thread_id
+        self._drafts = {key: draft for key, draft in self._drafts.items() if draft.text.strip() or key[0] == thread_id}
+        self.changed.emit()
+
+    def visit(self, thread: Thread) -> None:
+        """Turn to a thread, in the figure and view that it was written in, with its subject selected."""
+        self.go_to(thread.figure_id, thread.view)
+        if (ref := ref_of(thread.anchor)) and not is_detached(self.document.project, thread):
+            self.document.select([ref])
+        self.read(thread.id)
+
+    def go_to(self, figure_id: str, view: View | None) -> None:
+        project = self.document.project
+        if figure_id not in project.figures:
+            return
+        self.document.show_figure(figure_id)
+        if view != project.view_of(figure_id):
+            if project.view_owner(figure_id).view_locked:
+                self.desk.said.emit("The figure's ranges are locked, so they stay as they are.")
+            else:
+                self.document.set_view(view)
+
+    def start(self, anchor: Anchor, end: Anchor | None = None) -> None:
+        """Begin a thread on the current figure, or go back to the one that was begun there and not posted."""
+        project, figure_id = self.document.project, self.document.figure_id
+        unposted = (thread for thread in self.threads if thread.id not in project.threads)
+        thread = next((t for t in unposted if (t.anchor, t.end) == (anchor, end)), None)
+        if thread is None:
+            thread = review.new_thread(project, figure_id, anchor, project.view_of(figure_id), end)
+            self._drafts[thread.id, ""] = Draft(thread, "", "")
+        self.read(thread.id)
+
+    def begin_edit(self, thread: Thread, comment_id: str) -> None:
+        key = thread.id, comment_id
+        fresh = Draft(review.emptied(thread), comment_id, thread.comments[comment_id].text)
+        self._drafts[key] = self._drafts.pop(key, fresh)
+        self.changed.emit()
+
+    def keep(self, thread: Thread, text: str) -> None:
+        """Called at every key, so that leaving the thread by any route loses nothing."""
+        draft = self.draft_of(thread.id) or Draft(review.emptied(thread), "", "")
+        self._drafts[thread.id, draft.comment_id] = draft._replace(text=text)
+
+    def post(self, draft: Draft) -> None:
+        thread = self.document.project.threads.get(draft.thread.id)
+        if thread and draft.comment_id in thread.comments:
+            self.document.apply("Edit comment", review.edit_comment, thread.id, draft.comment_id, draft.text)
+        else:
+            label = "Reply" if thread else "Comment"
+            self.document.apply(label, review.add_comment, draft.thread, self.author, draft.text)
+        self.discard(draft)
+
+    def discard(self, draft: Draft) -> None:
+        del self._drafts[draft.thread.id, draft.comment_id]
+        self.changed.emit()
+
+    def delete(self, thread: Thread) -> None:
+        """Delete a posted thread. Undo brings it back; a half-typed reply stays, as a draft of a new one."""
+        if thread.id in self.document.project.threads:
+            self.document.apply("Delete thread", edits.remove, Thread, thread.id)
+            self.desk.said.emit("Deleted the thread. Undo brings it back.")
+        self.read("")
+
+    def post_drafts(self) -> None:
+        for draft in list(self._drafts.values()):
+            if draft.text.strip():
+                self.post(draft)
+
+    def discard_drafts(self) -> None:
+        self._drafts = {}
+        self.read("")
+
+
+@cached_by_identity(1)
+def _numbers(threads: Mapping[str, Thread]) -> dict[str, int]:
+    return {thread.id: number for number, thread in enumerate(review.oldest_first(threads.values()), 1)}
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "anonymous"

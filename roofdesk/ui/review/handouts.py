@@ -1,0 +1,60 @@
+"""The commands that write for people without roofdesk: the HTML report and the plotted numbers."""
+
+import re
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+
+from roofdesk.errors import Progress
+from roofdesk.model.phrases import counted
+from roofdesk.ui.desk import Desk
+
+WITHOUT_THREADS, WITH_THREADS = "Leave Out", "Include"
+_NUMBER_FILTERS = "CSV (*.csv);;Markdown table (*.md);;LaTeX table (*.tex)"
+
+
+class Handouts(QObject):
+    def __init__(self, desk: Desk, parent: QObject) -> None:
+        super().__init__(parent)
+        self._desk = desk
+
+    def write_report(self) -> None:
+        from roofdesk.report.html import write_report
+
+        project = self._desk.document.project
+        answer: str | None = WITHOUT_THREADS
+        if project.threads:
+            question = f"Include the session's {counted(len(project.threads), 'thread')} in the report?"
+            detail = "Whoever gets the file could read every comment and its author's name."
+            answer = self._desk.decide(question, detail, WITHOUT_THREADS, WITH_THREADS)
+        suggested = _file_name(project.title or "report", ".html")
+        if not answer or not (path := self._desk.ask_file_to_save("Write Report", "Web page (*.html)", suggested)):
+            return
+
+        def work(progress: Progress) -> Path:
+            write_report(project, path, threads=answer == WITH_THREADS, progress=progress)
+            return path
+
+        self._desk.jobs.start("Writing the report", work, self._announce)
+
+    def write_numbers(self) -> None:
+        from roofdesk.report.numbers import write_numbers
+
+        project, figure = self._desk.document.project, self._desk.document.figure
+        if not (
+            path := self._desk.ask_file_to_save("Export Numbers", _NUMBER_FILTERS, _file_name(figure.name, ".csv"))
+        ):
+            return
+
+        def work(_: Progress) -> Path:
+            write_numbers(project, figure, path)
+            return path
+
+        self._desk.jobs.start("Writing the numbers", work, self._announce, cancellable=False)
+
+    def _announce(self, path: Path) -> None:
+        self._desk.said.emit(f"Wrote {path}")
+
+
+def _file_name(title: str, suffix: str) -> str:
+    return re.sub(r"\W+", "-", title).strip("-")[:80] + suffix

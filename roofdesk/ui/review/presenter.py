@@ -1,0 +1,79 @@
+"""Steps through the named views, full screen. It works on a snapshot, so a meeting changes nothing in the session."""
+
+from PySide6.QtCore import QMargins, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPalette, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from roofdesk.model import edits
+from roofdesk.model.figures import Figure
+from roofdesk.model.project import Project
+from roofdesk.model.review import views_in_order
+from roofdesk.model.threads import NamedView
+from roofdesk.ui.appearance import is_dark
+from roofdesk.ui.plot.preview import FigurePreview
+from roofdesk.ui.plot.surface import PAGE_MARGIN_PX
+from roofdesk.ui.text import plain_label
+
+PAGE_WIDTH_PT = 640.0
+
+Key = Qt.Key
+_FORWARD = (Key.Key_Right, Key.Key_Down, Key.Key_PageDown, Key.Key_Space, Key.Key_Return)
+_BACKWARD = (Key.Key_Left, Key.Key_Up, Key.Key_PageUp, Key.Key_Backspace)
+
+
+class Presenter(QWidget):
+    def __init__(self, project: Project, parent: QWidget) -> None:
+        """A session with no named views is presented figure by figure."""
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Presentation")
+        self.setBackgroundRole(QPalette.ColorRole.Mid)
+        self.setAutoFillBackground(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._project, self._index = project, 0
+        self._slides = [view for view in views_in_order(project) if view.figure_id in project.figures] or [
+            NamedView(figure.name, figure.id, project.view_of(figure.id)) for figure in project.figures.values()
+        ]
+        self.preview = FigurePreview(as_page=True)
+        self.caption, self.counter = plain_label(bold=True), plain_label(muted=True)
+        self.counter.setWordWrap(False)
+        font = self.caption.font()
+        font.setPointSizeF(font.pointSizeF() * 1.8)
+        self.caption.setFont(font)
+        for child in (self.preview, self.caption, self.counter):
+            child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        footer = QHBoxLayout()
+        footer.setContentsMargins(PAGE_MARGIN_PX, 0, PAGE_MARGIN_PX, 0)
+        footer.addWidget(self.caption, 1)
+        footer.addWidget(self.counter)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(8, 8, 8, 14)
+        column.setSpacing(0)
+        column.addWidget(self.preview, 1)
+        column.addLayout(footer)
+
+    def turn_to(self, index: int) -> None:
+        self._index = min(max(index, 0), len(self._slides) - 1)
+        slide = self._slides[self._index]
+        self.caption.setText(slide.name)
+        self.counter.setText(f"← → to step  ·  Esc to leave  ·  {self._index + 1} / {len(self._slides)}")
+        # A small page of the screen's shape, scaled up, can be read from the back of a room.
+        room = self.preview.size().shrunkBy(QMargins(1, 1, 1, 1) * PAGE_MARGIN_PX)
+        height = PAGE_WIDTH_PT * min(max(room.height() / room.width(), 0.3), 2)
+        page = {"width_pt": PAGE_WIDTH_PT, "height_pt": height, "font_pt": None}
+        project = edits.change(self._project, Figure, slide.figure_id, theme="dark" if is_dark() else "paper", **page)
+        self.preview.show_project(edits.set_view(project, slide.figure_id, slide.view), slide.figure_id)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.turn_to(self._index)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        steps = {Key.Key_Home: -len(self._slides), Key.Key_End: len(self._slides)}
+        steps |= dict.fromkeys(_FORWARD, 1) | dict.fromkeys(_BACKWARD, -1)
+        if event.key() in (Key.Key_Escape, Key.Key_F5):
+            self.close()
+        elif event.key() in steps:
+            self.turn_to(self._index + steps[Key(event.key())])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.turn_to(self._index + (1 if event.button() == Qt.MouseButton.LeftButton else -1))

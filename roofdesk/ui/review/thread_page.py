@@ -1,0 +1,226 @@
+"""One thread: what it is about, what has changed since, its comments, and the box for the next one."""
+
+import html
+
+from PySide6.QtCore import QEvent, Qt, QUrl, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPalette, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton, QTextBrowser, QVBoxLayout, QWidget
+
+from roofdesk.model import review
+from roofdesk.model.subjects import changes_since, is_detached, subject_of
+from roofdesk.model.threads import Comment, Thread
+from roofdesk.ui.fields import Field
+from roofdesk.ui.review.discussion import Discussion
+from roofdesk.ui.review.parts import short_time, tool_button
+from roofdesk.ui.review.pins import CURRENT_COLOUR, RESOLVED_COLOUR, pin_picture
+from roofdesk.ui.text import as_html, plain_label
+
+MAX_CHANGES = 8
+
+
+class ThreadPage(QWidget):
+    step_wanted = Signal(int)
+    """To the thread before (-1) or after (1)."""
+
+    def __init__(self, discussion: Discussion) -> None:
+        super().__init__()
+        self._discussion, self._document = discussion, discussion.document
+        self._shown = ("", "")
+        self.back = tool_button("Back to the list (Esc)", "back", self._leave, text="Threads")
+        self.earlier = tool_button("Previous thread", "earlier", self._step_back)
+        self.later = tool_button("Next thread", "later", self._step_on)
+        self.delete = tool_button("Delete the thread", "discard", self._delete)
+        self.resolve = QPushButton()
+        self.conversation = QTextBrowser(openLinks=False)
+        self.conversation.setFrameShape(QTextBrowser.Shape.NoFrame)
+        self.conversation.setAccessibleName("Comments")
+        self.conversation.document().setDocumentMargin(10)
+        self.text = _CommentBox(tabChangesFocus=True)
+        self.text.setAccessibleName("Your comment")
+        self.text.setFixedHeight(self.fontMetrics().lineSpacing() * 4 + 12)
+        self.author = Field("Your name", required=True)
+        self.author.setToolTip("The name on your comments. It is remembered.")
+        self.cancel, self.post = QPushButton("Cancel"), QPushButton()
+        self.post.setToolTip(QKeySequence("Ctrl+Return").toString(QKeySequence.SequenceFormat.NativeText))
+        self._lay_out()
+        self.resolve.clicked.connect(self._toggle_resolved)
+        self.conversation.anchorClicked.connect(self._follow_link)
+        self.text.textChanged.connect(self._keep_text)
+        self.text.submitted.connect(self.post.click)
+        self.author.committed.connect(discussion.set_author)
+        self.cancel.clicked.connect(self._cancel)
+        self.post.clicked.connect(self._post)
+
+    def _lay_out(self) -> None:
+        header = QHBoxLayout()
+        header.setContentsMargins(4, 6, 8, 6)
+        header.setSpacing(2)
+        header.addWidget(self.back)
+        header.addStretch()
+        for button in (self.earlier, self.later, self.delete, self.resolve):
+            header.addWidget(button)
+        signature = QHBoxLayout()
+        signature.addWidget(plain_label("As", muted=True))
+        signature.addWidget(self.author, 1)
+        signature.addWidget(self.cancel)
+        signature.addWidget(self.post)
+        composer = QVBoxLayout()
+        composer.setContentsMargins(8, 8, 8, 8)
+        composer.setSpacing(6)
+        composer.addWidget(self.text)
+        composer.addLayout(signature)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(header)
+        column.addWidget(self.conversation, 1)
+        column.addLayout(composer)
+
+    def refresh(self) -> None:
+        thread = self._discussion.current
+        if thread is None:
+            return
+        draft = self._discussion.draft_of(thread.id)
+        editing = draft.comment_id if draft and draft.comment_id in thread.comments else ""
+        self._show_conversation(thread, editing)
+        if self.text.toPlainText() != (text := draft.text if draft else ""):
+            self.text.blockSignals(True)
+            self.text.setPlainText(text)
+            self.text.blockSignals(False)
+            self.text.moveCursor(QTextCursor.MoveOperation.End)
+        prompt = "Write a comment" if not thread.comments else "Reply" if thread.is_open else "Reply, and reopen"
+        self.text.setPlaceholderText(prompt)
+        self.post.setText("Save" if editing else "Reply" if thread.comments else "Post")
+        self.post.setEnabled(bool(text.strip()))
+        self.cancel.setVisible(bool(editing or not thread.comments))
+        self.resolve.setText("Resolve" if thread.is_open else "Reopen")
+        for control in (self.resolve, self.delete):
+            control.setVisible(bool(thread.comments))
+        if not self.author.line.hasFocus():
+            self.author.set_value(self._discussion.author)
+
+    def _show_conversation(self, thread: Thread, editing: str) -> None:
+        number = self._discussion.numbers.get(thread.id)
+        colour = CURRENT_COLOUR if thread.is_open else RESOLVED_COLOUR
+        pin = QUrl(f"pin:{number}{colour[1:]}")
+        page = (
+            f'<table cellspacing="0"><tr><td width="29"><img src="{pin.toString()}" width="22" height="22"></td>'
+            f'<td valign="middle"><b>{as_html(subject_of(self._document.project, thread))}</b></td></tr></table>'
+            + self._state(thread)
+            + "".join(self._comment(row, c, c.id == editing) for row, c in enumerate(thread.conversation))
+        )
+        if (thread.id, page) != self._shown:
+            bar = self.conversation.verticalScrollBar()
+            scrolled = bar.value() if thread.id == self._shown[0] else 0
+            picture = pin_picture(number, colour, self.devicePixelRatioF())
+            self.conversation.document().addResource(QTextDocument.ResourceType.ImageResource, pin, picture)
+            self.conversation.setHtml(page)
+            bar.setValue(scrolled)
+            self._shown = thread.id, page
+
+    def _state(self, thread: Thread) -> str:
+        project = self._document.project
+        if is_detached(project, thread):
+            return self._notice("Detached", ["What this is about was deleted."], QPalette.ColorRole.Text)
+        if changes := changes_since(project, thread):
+            more = [f"and {len(changes) - MAX_CHANGES} more"] if len(changes) > MAX_CHANGES else []
+            title = "Changed since this was written"
+            return self._notice(title, changes[:MAX_CHANGES] + more, QPalette.ColorRole.BrightText)
+        if not (thread.comments and thread.numbers):
+            return ""
+        muted = self._colour(QPalette.ColorRole.PlaceholderText)
+        return f'<p style="margin: 2px 0 0 30px; color: {muted}">The numbers have not changed.</p>'
+
+    def _notice(self, title: str, lines: list[str], role: QPalette.ColorRole) -> str:
+        return (
+            f'<table width="100%" cellspacing="0" cellpadding="7" bgcolor="{self._colour(QPalette.ColorRole.Window)}" '
+            f'style="margin-top: 8px"><tr><td><span style="color: {self._colour(role)}">{title}</span><br>'
+            f"{'<br>'.join(map(as_html, lines))}</td></tr></table>"
+        )
+
+    def _comment(self, row: int, comment: Comment, is_being_edited: bool) -> str:
+        muted = self._colour(QPalette.ColorRole.PlaceholderText)
+        written = review.written_at(comment)
+        when = dict.fromkeys([short_time(comment), f"{written:%H:%M}" if written else ""])
+        # Links name the row: an id in a teammate's file could hold anything.
+        links = " · ".join(
+            f'<a href="{verb.lower()}:{row}" style="color: {muted}; text-decoration: none">{verb}</a>'
+            for verb in ("Edit", "Delete")
+        )
+        return (
+            '<table width="100%" cellspacing="0" style="margin-top: 14px">'
+            f"<tr><td><b>{as_html(comment.author)}</b>&nbsp; "
+            f'<span style="color: {muted}">{", ".join(when)}{" · edited" * comment.edited}</span></td>'
+            f'<td align="right" style="white-space: nowrap">{"<i>Editing below</i>" if is_being_edited else links}</td>'
+            f'</tr></table><p style="margin: 2px 0 0 0; white-space: pre-wrap">{html.escape(comment.text)}</p>'
+        )
+
+    def _colour(self, role: QPalette.ColorRole) -> str:
+        return self.palette().color(role).name()
+
+    def _follow_link(self, link: QUrl) -> None:
+        if thread := self._discussion.current:
+            comment_id = thread.conversation[int(link.path())].id
+            if link.scheme() == "edit":
+                self._discussion.begin_edit(thread, comment_id)
+                self.text.setFocus()
+            else:
+                self._document.apply("Delete comment", review.delete_comment, thread.id, comment_id)
+
+    def _keep_text(self) -> None:
+        if thread := self._discussion.current:
+            self._discussion.keep(thread, self.text.toPlainText())
+            self.post.setEnabled(bool(self.text.toPlainText().strip()))
+
+    def _post(self) -> None:
+        self.author.commit()
+        thread = self._discussion.current
+        if thread and (draft := self._discussion.draft_of(thread.id)) and self.author.check():
+            self.text.setFocus()
+            self._discussion.post(draft)
+            if not draft.comment_id:
+                self.conversation.moveCursor(QTextCursor.MoveOperation.End)
+
+    def _cancel(self) -> None:
+        if (thread := self._discussion.current) and (draft := self._discussion.draft_of(thread.id)):
+            self._discussion.discard(draft)
+
+    def _toggle_resolved(self) -> None:
+        if thread := self._discussion.current:
+            label, edit = ("Resolve thread", review.resolve) if thread.is_open else ("Reopen thread", review.reopen)
+            self._document.apply(label, edit, thread.id)
+
+    def _delete(self) -> None:
+        if thread := self._discussion.current:
+            self._discussion.delete(thread)
+
+    def _leave(self) -> None:
+        self._discussion.read("")
+
+    def _step_back(self) -> None:
+        self.step_wanted.emit(-1)
+
+    def _step_on(self) -> None:
+        self.step_wanted.emit(1)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._leave()
+        else:
+            super().keyPressEvent(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange:
+            self.refresh()
+
+
+class _CommentBox(QPlainTextEdit):
+    submitted = Signal()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if is_enter and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.submitted.emit()
+        else:
+            super().keyPressEvent(event)
