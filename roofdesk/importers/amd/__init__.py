@@ -1,0 +1,1 @@
+"""AMD uProf, ROCm Compute Profiler and rocprof."""

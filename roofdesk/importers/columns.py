@@ -1,0 +1,182 @@
+"""A profiler's rows as numpy columns, and the grouping that turns them into a row per launch."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from roofdesk.model.launches import Column, Mask
+
+Indices = NDArray[np.intp]
+Key = NDArray[Any]
+"""A column to group by: numbers, or the codes of labels."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of text that repeats, as indices into its distinct values."""
+
+    codes: NDArray[Any]
+    values: Sequence[str]
+
+    @staticmethod
+    def of(texts: Iterable[str]) -> "Labels":
+        index: dict[str, int] = {}
+        codes = [index.setdefault(text, len(index)) for text in texts]
+        return Labels(np.array(codes, np.min_scalar_type(len(index))), list(index))
+
+    @staticmethod
+    def constant(text: str, count: int) -> "Labels":
+        return Labels(np.zeros(count, np.uint8), [text])
+
+    @staticmethod
+    def concatenate(parts: Sequence["Labels"]) -> "Labels":
+        merged = Labels.of(value for part in parts for value in part.values)
+        recodings = np.split(merged.codes, np.cumsum([len(part.values) for part in parts])[:-1])
+        codes = [recoding.take(part.codes) for recoding, part in zip(recodings, parts, strict=True)]
+        return Labels(np.concatenate(codes), merged.values)
+
+    def at(self, row: int | np.integer[Any]) -> str:
+        return self.values[int(self.codes[row])]
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        return np.array([bool(test(value)) for value in self.values], bool)[self.codes]
+
+    def as_numbers(self, convert: Callable[[str], float]) -> Column:
+        return np.array([convert(value) for value in self.values], np.float64)[self.codes]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Columns of one length, by name."""
+
+    lines: Indices
+    """Where each row is in its file."""
+    labels: Mapping[str, Labels] = field(default_factory=dict)
+    numbers: Mapping[str, Column] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def label(self, name: str) -> Labels:
+        """Empty texts if there is no such column."""
+        return self.labels[name] if name in self.labels else Labels.constant("", len(self))
+
+    def number(self, name: str, default: float = np.nan) -> Column:
+        return self.numbers[name] if name in self.numbers else np.full(len(self), default)
+
+    def keys(self, *names: str) -> list[Key]:
+        """Those of the named columns that exist."""
+        numbers = [self.numbers[name] for name in names if name in self.numbers]
+        return numbers + [self.labels[name].codes for name in names if name in self.labels]
+
+    def take(self, rows: Mask | Indices) -> "Rows":
+        if rows.dtype == bool and rows.all():
+            return self
+        return Rows(
+            self.lines[rows],
+            {name: Labels(labels.codes[rows], labels.values) for name, labels in self.labels.items()},
+            {name: column[rows] for name, column in self.numbers.items()},
+        )
+
+    def with_numbers(self, numbers: Mapping[str, Column], without: Iterable[str] = ()) -> "Rows":
+        dropped = set(without)
+        return Rows(
+            self.lines,
+            {name: labels for name, labels in self.labels.items() if name not in dropped},
+            {name: column for name, column in self.numbers.items() if name not in dropped} | dict(numbers),
+        )
+
+    @staticmethod
+    def concatenate(parts: Sequence["Rows"]) -> "Rows":
+        """One after another, with unknown values where a part lacks a column."""
+        if len(parts) == 1:
+            return parts[0]
+        labels = dict.fromkeys(name for part in parts for name in part.labels)
+        numbers = dict.fromkeys(name for part in parts for name in part.numbers)
+        return Rows(
+            np.concatenate([part.lines for part in parts]),
+            {name: Labels.concatenate([part.label(name) for part in parts]) for name in labels},
+            {name: np.concatenate([part.number(name) for part in parts]) for name in numbers},
+        )
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Which rows belong together. Groups are numbered in the order of their first rows."""
+
+    of_row: Indices
+    first_rows: Indices
+
+    def __len__(self) -> int:
+        return len(self.first_rows)
+
+    @staticmethod
+    def adjacent(keys: Sequence[Key]) -> "Groups":
+        """Stretches of neighbouring rows with equal keys."""
+        starts = np.zeros(len(keys[0]), bool)
+        starts[:1] = True
+        for key in keys:
+            starts[1:] |= key[1:] != key[:-1]
+        first_rows = np.flatnonzero(starts)
+        return Groups(np.repeat(np.arange(len(first_rows)), np.diff(first_rows, append=len(starts))), first_rows)
+
+    @staticmethod
+    def by(keys: Sequence[Key]) -> "Groups":
+        """All rows with equal keys. Only the first row of each stretch is sorted, as most rows follow their like."""
+        stretches = Groups.adjacent(keys)
+        heads = [key[stretches.first_rows] for key in keys]
+        order = np.lexsort(heads[::-1])
+        equal = Groups.adjacent([head[order] for head in heads])
+        if len(equal) == len(stretches):
+            return stretches
+        leaders = order[equal.first_rows]
+        rank = np.empty(len(equal), np.intp)
+        rank[np.argsort(leaders)] = np.arange(len(equal))
+        group = np.empty(len(order), np.intp)
+        group[order] = rank[equal.of_row]
+        return Groups(group[stretches.of_row], stretches.first_rows[np.sort(leaders)])
+
+    @property
+    def sizes(self) -> Indices:
+        return np.bincount(self.of_row, minlength=len(self))
+
+    @property
+    def occurrence(self) -> Indices:
+        """Each row's position within its group, from 0."""
+        sizes = self.sizes
+        occurrence = np.empty(len(self.of_row), np.intp)
+        starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+        occurrence[np.argsort(self.of_row, kind="stable")] = np.arange(len(self.of_row)) - starts
+        return occurrence
+
+    def first_known(self, column: Column, among: Indices | None = None) -> Column:
+        """Each group's first value that is not NaN, of all rows or of those `among`."""
+        rows = np.arange(len(column)) if among is None else among
+        rows = rows[~np.isnan(column[rows])]
+        first = np.full(len(self), len(column))
+        np.minimum.at(first, self.of_row[rows], rows)
+        return np.where(first < len(column), column.take(first, mode="clip"), np.nan)
+
+    def mean(self, column: Column) -> Column:
+        """Of each group's known values."""
+        known = ~np.isnan(column)
+        counts = np.bincount(self.of_row[known], minlength=len(self))
+        return np.bincount(self.of_row[known], column[known], len(self)) / np.where(counts, counts, np.nan)
+
+    def median(self, column: Column) -> Column:
+        """Of each group's known values."""
+        ordered = column[np.lexsort((column, self.of_row))]
+        sizes = self.sizes
+        starts = np.cumsum(sizes) - sizes
+        last = np.maximum(np.bincount(self.of_row[~np.isnan(column)], minlength=len(self)) - 1, 0)
+        return (ordered[starts + last // 2] + ordered[starts + (last + 1) // 2]) / 2
+
+    def merge(self, rows: Rows) -> Rows:
+        """A row per group, in which a number that several rows give counts once."""
+        if len(self) == len(rows):
+            return rows
+        merged = {name: self.first_known(column) for name, column in rows.numbers.items()}
+        return rows.take(self.first_rows).with_numbers(merged)

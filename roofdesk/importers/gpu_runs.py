@@ -1,0 +1,116 @@
+"""What the GPU importers share once they have a row per launch: a run per device, and notices about what it lacks."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from roofdesk.errors import ReadError
+from roofdesk.importers.columns import Groups, Rows
+from roofdesk.importers.counters import Derived, FormulaTable, impossible
+from roofdesk.importers.layouts import KERNEL
+from roofdesk.importers.streaming import Scan
+from roofdesk.model import gaps, hardware
+from roofdesk.model.launches import MAX_LAUNCHES, Column, Launches, Mask
+from roofdesk.model.runs import Kernel, new_kernel
+
+SECONDS, CALLS, DEVICE = "seconds", "calls", "device"
+
+
+def require_launches(scan: Scan, count: int, remedy: str) -> None:
+    """Refuse a file with no launches, or with too many."""
+    if not count:
+        reasons = "".join(f" {text.rstrip('.')}." for text in (*scan.errors[:1], *scan.notices))
+        raise ReadError(scan.path, f"it holds no kernel launches.{reasons}", remedy=remedy)
+    if count > MAX_LAUNCHES:
+        raise ReadError(scan.path, f"it has more than the limit of {MAX_LAUNCHES:,} launches", remedy="Profile fewer.")
+
+
+def by_device(rows: Rows, name: str, *keys: str) -> Iterator[tuple[str, Rows]]:
+    """Each device's launches, with a name for its run."""
+    devices = Groups.by(rows.keys(DEVICE, *keys) or [np.zeros(len(rows))])
+    for index, first_row in enumerate(devices.first_rows):
+        device = rows.label(DEVICE).at(first_row) or index
+        yield name if len(devices) == 1 else f"{name} GPU {device}", rows.take(devices.of_row == index)
+
+
+def launches_of(rows: Rows, derived: Derived, kernels: dict[str, Kernel]) -> Launches:
+    """Totals from what each row's launch, or the mean of its CALLS launches, counted. Adds to `kernels`."""
+    names = rows.labels[KERNEL]
+    groups = Groups.by([names.codes])
+    own = [new_kernel(names.at(row)) for row in groups.first_rows]
+    kernels.update((kernel.id, kernel) for kernel in own)
+    calls = rows.number(CALLS, 1.0)
+
+    def total(column: Column) -> Column:
+        if CALLS not in rows.numbers:
+            return column
+        totals = column * calls
+        return np.where(impossible(totals), np.nan, totals)
+
+    seconds = derived.columns.get(SECONDS, np.full(len(rows), np.nan))
+    return Launches(
+        tuple(kernel.id for kernel in own),
+        groups.of_row.astype(np.int32),
+        calls,
+        total(np.where(seconds > 0, seconds, np.nan)),
+        {resource: total(column) for resource, column in derived.amounts.items()},
+    )
+
+
+def where_in(rows: Rows, chosen: Mask) -> str:
+    """Which launches are meant: "3 of 40 launches (the first in line 7)"."""
+    count, line = np.count_nonzero(chosen), rows.lines[np.argmax(chosen)]
+    return f"{count:,} of {len(rows):,} launches ({'the first in ' if count > 1 else ''}line {line})"
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+@dataclass(frozen=True)
+class Advice:
+    """How to say what a file lacks, and how to get it."""
+
+    formulas: FormulaTable
+    """For each quantity that users expect. Its first alternative is the one to collect."""
+    command: Callable[[Sequence[str]], str]
+    """The command that collects these counters."""
+    timing: str
+    """How to get durations; empty if another notice says so."""
+
+    def notices(self, rows: Rows, derived: Derived) -> list[str]:
+        """One for each cause."""
+        absent = [quantity for quantity in self.formulas if quantity not in derived.columns]
+        notices = []
+        for is_level, general in ((False, gaps.NO_WORK), (True, gaps.NO_BYTES)):
+            lacking = [resource for resource in absent if hardware.is_level(resource) == is_level]
+            if any(hardware.is_level(resource) == is_level for resource in derived.amounts):
+                notices += [self._lack(gaps.no_counts_of(resource), [resource], rows, derived) for resource in lacking]
+            elif lacking:
+                notices.append(self._lack(general, lacking, rows, derived))
+        if SECONDS not in derived.columns and self.timing:
+            notices.append(f"{gaps.NO_TIME}. {self.timing}")
+        return notices + _patchy(rows, derived.amounts | _durations(derived, bool(self.timing)))
+
+    def _lack(self, opening: str, resources: Sequence[str], rows: Rows, derived: Derived) -> str:
+        counters = list(dict.fromkeys(name for resource in resources for name in self.formulas[resource][0].weights))
+        begun = [r for r in resources if any(name in rows.numbers for name in self.formulas[r][0].weights)]
+        missing = derived.counters_missing_for(begun)
+        cause = f", for lack of {listed(missing)}" if 0 < len(missing) < len(counters) else ""
+        return f"{opening}{cause}. Collect them with: {self.command(counters)}"
+
+
+def _durations(derived: Derived, wanted: bool) -> dict[str, Column]:
+    if not wanted or SECONDS not in derived.columns:
+        return {}
+    return {"the duration": np.where(derived.columns[SECONDS] > 0, 0.0, np.nan)}
+
+
+def _patchy(rows: Rows, columns: Mapping[str, Column]) -> list[str]:
+    unknown = {name: mask for name, column in columns.items() if (mask := np.isnan(column)).any()}
+    if not unknown:
+        return []
+    where = where_in(rows, np.logical_or.reduce([*unknown.values()]))
+    return [f"Values for {listed(unknown)} are missing or nan in {where}. Totals cover the most complete launches."]

@@ -1,0 +1,78 @@
+"""How an importer tells `streaming` which tables it knows, and which of their columns it wants."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from roofdesk.importers.delimited import find_header
+
+KERNEL, METRIC, VALUE = "kernel", "metric", "value"
+"""The names of the columns that `streaming` itself looks at."""
+
+_MOST_HEADER_CANDIDATES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A header row, understood. Columns are given by position, under names of the importer's choosing."""
+
+    kind: str
+    header: Sequence[str]
+    labels: Mapping[str, int] = field(default_factory=dict)
+    """Text. It includes KERNEL, unless the table is to be skipped."""
+    numbers: Mapping[str, int] = field(default_factory=dict)
+    spans: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """From one timestamp to another, subtracted exactly: they have more digits than a float."""
+    needs_metric: Callable[[str], object] | None = None
+    """With a row per metric: those whose VALUE has to be a number."""
+    has_units_row: bool = False
+    is_ragged: bool = False
+    """Rows may end after the last wanted column."""
+    kernel_suffix: str = ""
+    """A pattern for what follows a kernel's name and is no part of it."""
+
+    @property
+    def positions(self) -> list[int]:
+        return [*self.labels.values(), *self.numbers.values(), *(end for span in self.spans.values() for end in span)]
+
+
+@dataclass(frozen=True)
+class Format:
+    """The tables that one tool writes."""
+
+    marks: tuple[str, ...]
+    """In lower case. Every header holds one of them, which spares other lines a closer look."""
+    recognise: Callable[[Sequence[str]], Layout | None]
+
+    def header_in(self, line: str) -> tuple[Layout, str] | None:
+        """The layout and the delimiter, if `line` is a header."""
+        lowered = line.lower()
+        if not any(mark in lowered for mark in self.marks):
+            return None
+        header = find_header(line.replace("\ufeff", ""), lambda cells: self.recognise(cells) is not None)
+        layout = header and self.recognise(header.cells)
+        return (layout, header.delimiter) if header and layout else None
+
+    def first_layout(self, head: str) -> Layout | None:
+        """That of the first table worth reading in the start of a file."""
+        if not any(mark in head.lower() for mark in self.marks):
+            return None
+        marked = re.compile("|".join(map(re.escape, self.marks)), re.IGNORECASE)
+        end = 0
+        for _ in range(_MOST_HEADER_CANDIDATES):
+            if not (mark := marked.search(head, end)):
+                break
+            end = head.find("\n", mark.end()) + 1 or len(head)
+            found = self.header_in(head[head.rfind("\n", 0, mark.start()) + 1 : end])
+            if found and found[0].labels:
+                return found[0]
+        return None
+
+
+def locate(header: Sequence[str], wanted: Mapping[str, Iterable[str]]) -> dict[str, int]:
+    """For each key of `wanted`, the position of the first of its spellings that `header` has, in any letter case."""
+    positions = {cell.lower(): position for position, cell in reversed(list(enumerate(header)))}
+    found = {
+        key: [positions[name.lower()] for name in names if name.lower() in positions] for key, names in wanted.items()
+    }
+    return {key: candidates[0] for key, candidates in found.items() if candidates}

@@ -1,0 +1,1 @@
+"""NVIDIA Nsight Compute and nvprof."""

@@ -1,0 +1,187 @@
+"""The layouts of Nsight Compute's CSV files, each read into a row per launch and a column per metric."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from roofdesk.errors import Progress, ReadError
+from roofdesk.importers.columns import Groups, Rows
+from roofdesk.importers.delimited import DELIMITERS, Row, split_line
+from roofdesk.importers.gpu_runs import CALLS, DEVICE, require_launches
+from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout, locate
+from roofdesk.importers.nvidia.metrics import Meaning, meaning_of, scale_of
+from roofdesk.importers.source import Source
+from roofdesk.importers.streaming import Scan, Table, scan
+from roofdesk.model.launches import Column
+
+ID, CC, DEVICE_NAME = "id", "cc", "device name"
+_PROCESS, _UNIT, _SIGNATURE = "process", "unit", "signature"
+_LAUNCH_KEYS = (ID, KERNEL, DEVICE, CC, "block", "grid")
+_LABELS = {
+    KERNEL: ("Kernel Name", "Function Name"),
+    DEVICE: ("Device", "device__attribute_device_index"),
+    DEVICE_NAME: ("device__attribute_display_name", "Device Name"),
+    CC: ("CC",),
+}
+_LONG_LABELS = {METRIC: ("Metric Name",), _UNIT: ("Metric Unit",), _PROCESS: ("Process ID",)}
+_SHAPE_LABELS = {"block": ("Block Size",), "grid": ("Grid Size",)}
+_METRIC_NAME = re.compile(r"(?:gpu|gpc|sm|smsp|dram|lts|l1tex|launch|device)__\w+", re.IGNORECASE)
+_GUI_COLUMNS = frozenset({"demangled name", "mangled name", "estimated speedup", "runtime improvement"})
+_NAME_AND_UNIT = re.compile(r"(.*?)\s*(?:\[([^\[\]]*)\])?", re.DOTALL)
+_TRANSPOSED = re.compile(rf'^"?ID"?([{DELIMITERS}]) *"?\d+\b', re.IGNORECASE | re.MULTILINE)
+
+
+def _name_and_unit(cell: str) -> tuple[str, str]:
+    found = _NAME_AND_UNIT.fullmatch(cell) if cell.endswith("]") else None
+    return (found[1], found[2] or "") if found else (cell, "")
+
+
+def _recognise(header: Sequence[str]) -> Layout | None:
+    names = [_name_and_unit(cell)[0] for cell in header]
+    labels = locate(names, _LABELS)
+    if KERNEL not in labels:
+        return None
+    long = locate(names, _LONG_LABELS)
+    if METRIC in long and _UNIT in long:
+        for kind, numbers, extra in (
+            ("long", {ID: ("ID",), VALUE: ("Metric Value",)}, {}),
+            ("summary", {CALLS: ("Invocations",), VALUE: ("Average",)}, _SHAPE_LABELS),
+        ):
+            if len(found := locate(names, numbers)) == len(numbers):
+                labels |= long | locate(names, extra)
+                return Layout(kind, header, labels, found, needs_metric=meaning_of, is_ragged=True)
+        return None
+    numbers = locate(names, {ID: ("ID",)})
+    is_gui = ID in numbers and not _GUI_COLUMNS.isdisjoint(map(str.lower, names))
+    if not is_gui and not any(map(_METRIC_NAME.match, names)):
+        return None
+    numbers |= {cell: position for position, cell in enumerate(header) if meaning_of(names[position])}
+    return Layout("wide", header, labels, numbers, has_units_row=True)
+
+
+FORMAT = Format(("kernel name", "function name"), _recognise)
+
+
+def is_transposed(head: str) -> bool:
+    """Whether this is the GUI's export with a row per metric and a column per launch."""
+    start = head[:4096]
+    return bool(_TRANSPOSED.search(start) and re.search(r'(?im)^"?Function Name"?\W', head[: 1 << 16]))
+
+
+@dataclass(frozen=True)
+class Export:
+    rows: Rows
+    """A row per launch. Metrics are in base units, under their `sm__` names."""
+    spellings: dict[str, str]
+    """By metric: how the file names it."""
+    scan: Scan
+
+
+class _Reading(NamedTuple):
+    """The values that a table gives under one name and unit."""
+
+    meaning: Meaning
+    name: str
+    unit: str
+    values: Column
+
+
+def read_export(source: Source, progress: Progress) -> Export:
+    found = _scan_transposed(source) if is_transposed(source.head) else scan(source, FORMAT, progress)
+    spellings: dict[str, str] = {}
+    parts = [_launches(table, found, spellings) for table in found.tables]
+    remedy = "Profile with: ncu --csv --page raw --set roofline --log-file out.csv ./app"
+    require_launches(found, sum(map(len, parts)), remedy)
+    return Export(_join_passes(Rows.concatenate(parts)), spellings, found)
+
+
+def _scan_transposed(source: Source) -> Scan:
+    text = source.text()
+    start = _TRANSPOSED.search(text)
+    assert start
+    lines = text.split("\n")
+    first = text.count("\n", 0, start.start())
+    rows = [Row(number, split_line(line, start[1])) for number, line in enumerate(lines[first:], first + 1)]
+    found = Scan(source.path, FORMAT)
+    if lines[-1].strip() and (not lines[-1].endswith('"') or lines[-1].count('"') % 2):
+        found.cut_line = rows[-1].line
+        rows[-1].cells.pop()
+    width = len(rows[0].cells)
+    rows = [row for row in rows if row.cells and not any(row.cells[width:])]
+    header, *launches = zip(*(row.cells[:width] + [""] * (width - len(row.cells)) for row in rows), strict=True)
+    if layout := _recognise(header):
+        found.start_table(layout, start[1])
+        found.add_cells([Row(first + 1, list(cells)) for cells in launches if cells[0]])
+        line_of = {row.cells[0]: row.line for row in rows}
+        found.faults = [fault._replace(line=line_of[fault.column]) for fault in found.faults]
+    return found
+
+
+def _launches(table: Table, found: Scan, spellings: dict[str, str]) -> Rows:
+    """The table's launches, each with a signature that is equal for equal sets of metrics."""
+    rows = table.rows
+    if table.layout.kind == "wide":
+        readings = list(_wide_readings(table))
+        signature = np.full(len(rows), sum(map(_fingerprint, table.layout.header)))
+        rows = rows.with_numbers({_SIGNATURE: signature}, without=table.layout.numbers.keys() - {ID})
+    else:
+        rows = rows.take(rows.numbers[CALLS] >= 1 if CALLS in rows.numbers else ~np.isnan(rows.numbers[ID]))
+        launches = Groups.adjacent(rows.keys(*_LAUNCH_KEYS, _PROCESS))
+        readings = list(_long_readings(rows, launches))
+        signature = np.add.reduceat(rows.labels[METRIC].as_numbers(_fingerprint), launches.first_rows)
+        rows = rows.take(launches.first_rows).with_numbers({_SIGNATURE: signature}, (METRIC, _UNIT, VALUE, _PROCESS))
+
+    metrics: dict[str, Column] = {}
+    for (_, metric, factor), name, unit, values in sorted(readings, key=lambda reading: reading.meaning):
+        known = ~np.isnan(values)
+        # "Memory Throughput" is a bandwidth in one section and a percentage in another.
+        if unit == "%" and "__" not in name:
+            continue
+        scale = scale_of(metric, unit) if known.any() else 1.0
+        if scale is None:
+            problem = f"{name} is in {unit!r}, which is not a unit of it" if unit else f"{name} has no unit"
+            remedy = "Export it again, with: ncu --csv --print-units base"
+            raise ReadError(found.path, problem, line=int(rows.lines[np.argmax(known)]), remedy=remedy)
+        earlier = metrics.get(metric)
+        scaled = values * (scale * factor)
+        metrics[metric] = scaled if earlier is None else np.where(np.isnan(earlier), scaled, earlier)
+        if known.any():
+            spelling = name if "__" in name else f'"{name}"'
+            spellings.setdefault(metric, spelling if factor == 1 else f"({spelling} / {1 / factor:g})")
+    return rows.with_numbers(metrics)
+
+
+def _wide_readings(table: Table) -> Iterator[_Reading]:
+    for cell, values in table.rows.numbers.items():
+        name, unit = _name_and_unit(cell)
+        if meaning := meaning_of(name):
+            yield _Reading(meaning, name, unit or table.units.get(cell, ""), values)
+
+
+def _long_readings(rows: Rows, launches: Groups) -> Iterator[_Reading]:
+    names, units = rows.labels[METRIC], rows.labels[_UNIT]
+    for code, name in enumerate(names.values):
+        if meaning := meaning_of(name):
+            own = np.flatnonzero(names.codes == code)
+            own_units = units.codes[own]
+            for unit in np.flatnonzero(np.bincount(own_units)):
+                values = launches.first_known(rows.numbers[VALUE], own[own_units == unit])
+                yield _Reading(meaning, name, units.values[unit], values)
+
+
+def _fingerprint(name: str) -> float:
+    """Their sums are exact, whatever the order."""
+    return float(zlib.crc32(name.encode()))
+
+
+def _join_passes(rows: Rows) -> Rows:
+    """Join the rows of one launch that hold different metrics. Rows that repeat the same ones are further launches."""
+    keys = rows.keys(*_LAUNCH_KEYS)
+    if len(Groups.by(keys)) < len(rows):
+        repeat = Groups.by([*keys, rows.numbers[_SIGNATURE]]).occurrence
+        rows = Groups.by([*keys, repeat]).merge(rows)
+    return rows.with_numbers({}, without=[_SIGNATURE])
