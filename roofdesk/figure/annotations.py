@@ -1,14 +1,15 @@
 """Notes, arrows, regions, guides, ridge markers, zones and bands."""
 
 import math
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from roofdesk.figure import glyphs
 from roofdesk.figure.drawing import Handle, Role
 from roofdesk.figure.geometry import XY, Box, between, clip_polygon, clip_segment
 from roofdesk.figure.marks import MARKER_REACH, Area, lines
-from roofdesk.figure.placement import Home, Request, place_all
+from roofdesk.figure.placement import ALWAYS, Home, Placed, Request, ask
 from roofdesk.figure.plotting import owner_of
 from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.space import NOBODY, Ink
@@ -20,17 +21,7 @@ from roofdesk.model.units import Dimension, format_number, format_quantity
 _SHADE = 0.13
 
 
-class Caption(NamedTuple):
-    """An annotation's text, waiting for the data and the roofs' labels to take their places."""
-
-    annotation: Annotation
-    request: Request
-    colour: str
-    key: str
-
-
-def draw_annotations(sheet: Sheet, plots: list[Plot]) -> list[Caption]:
-    captions = []
+def draw_annotations(sheet: Sheet, plots: list[Plot]) -> None:
     for annotation in sheet.project.annotations.values():
         if annotation.figure_id != sheet.figure.id:
             continue
@@ -39,35 +30,8 @@ def draw_annotations(sheet: Sheet, plots: list[Plot]) -> list[Caption]:
         # Lines and areas repeat on every panel, while a note or an arrow is said once.
         once = on_page or annotation.kind in ("note", "arrow")
         for plot in plots:
-            drawer = _Drawer(sheet, plot, annotation, on_page)
-            drawn = getattr(drawer, annotation.kind)()
-            captions += drawer.captions
-            if drawn and once:
+            if getattr(_Drawer(sheet, plot, annotation, on_page), annotation.kind)() and once:
                 break
-    return captions
-
-
-def write_captions(sheet: Sheet, captions: list[Caption]) -> None:
-    look = sheet.look
-    for caption, placed in zip(captions, place_all(sheet.space, [one.request for one in captions]), strict=True):
-        if placed is None:
-            continue
-        annotation, request, colour, key = caption
-        if annotation.kind == "note":
-            tint = blend(colour, look.theme.background, 0.95)
-            sheet.backing.append(Area(placed.box.corners, tint, 0.95, look.pen(blend(colour, tint, 0.5), 0.4)))
-            if placed.leader:
-                sheet.backing += glyphs.arrow(*placed.leader, look.pen(colour, 0.5), 3 * look.unit)
-        else:
-            if placed.crosses:
-                sheet.mask(placed.box.corners)
-            if placed.leader and not request.may_cover_home:
-                sheet.backing.append(lines(look.pen(colour, 0.35), placed.leader))
-        sheet.texts += request.block.at(placed.box.centre, colour, align=0 if annotation.kind == "note" else 0.5)
-        home, (x, y) = request.homes[0], placed.box.centre
-        role: Role = "label" if key.endswith("→") else "text"
-        ref = Ref("annotation", annotation.id)
-        sheet.offer(Handle(role, ref, placed.box.corners, pin_key=key, offset=(x - home.x, y - home.y)))
 
 
 @dataclass
@@ -78,7 +42,6 @@ class _Drawer:
     plot: Plot
     annotation: Annotation
     on_page: bool
-    captions: list[Caption] = field(default_factory=list)
 
     @property
     def _bounds(self) -> Box:
@@ -89,7 +52,7 @@ class _Drawer:
 
     def _offer(self, role: Role, *outline: XY) -> None:
         if role == "body" or self._bounds.contains(*outline[0]):
-            self.sheet.offer(Handle(role, Ref("annotation", self.annotation.id), outline))
+            self.sheet.handles.append(Handle(role, Ref("annotation", self.annotation.id), outline))
 
     def _marker_at(self, anchor: Anchor) -> tuple[float, int]:
         """The radius and the owner of the marker that `anchor` is on."""
@@ -100,14 +63,14 @@ class _Drawer:
         radius = float(self.plot.panel.dots.size[rows[-1]]) * MARKER_REACH
         return radius, owner_of(stage, int(stage.dots.owner[rows[0]]))
 
-    def _say(self, text: str, homes: list[Home], colour: str, *, second: bool = False, **wishes: object) -> None:
+    def _say(self, text: str, homes: list[Home], colour: str, *, second: bool = False, **wishes: Any) -> None:
         sheet, annotation, look = self.sheet, self.annotation, self.sheet.look
         if not text.strip() or not homes:
             return
         font = look.small
         if annotation.style.size_pt:
             font = font._replace(size=min(max(annotation.style.size_pt, 2.0), sheet.page.height / 6))
-        width = min(max(self.plot.rect.width * 0.36, 9 * font.size), 20 * font.size, self._bounds.width - 2 * font.size)
+        width = min(max(self.plot.rect.width * 0.32, 9 * font.size), 20 * font.size, self._bounds.width - 2 * font.size)
         most_lines = max(1, int(self._bounds.height / font.size * 0.5))
         key = self.plot.key(annotation.id) + "→" * second
         chosen = sheet.figure.pinned_labels.get(key) if second else annotation.offset
@@ -116,9 +79,26 @@ class _Drawer:
             tuple(homes),
             sheet.page if chosen or self.on_page else self.plot.rect.grown(-1),
             fixed=chosen or sheet.held.get(key),
-            insists=bool(annotation.text),
-        )
-        self.captions.append(Caption(annotation, request._replace(**wishes), look.theme.legible(colour), key))  # type: ignore[arg-type]
+            worth=ALWAYS if annotation.text else 100,
+        )._replace(**wishes)
+        ask(sheet, request, partial(self._write, request, look.theme.legible(colour), key))
+
+    def _write(self, request: Request, colour: str, key: str, placed: Placed) -> None:
+        sheet, look, is_note = self.sheet, self.sheet.look, self.annotation.kind == "note"
+        if is_note:
+            tint = blend(colour, look.theme.background, 0.96)
+            sheet.backing.append(Area(placed.box.corners, tint, 0.95, look.pen(blend(colour, tint, 0.55), 0.4)))
+            if placed.leader:
+                sheet.backing += glyphs.arrow(*placed.leader, look.pen(colour, 0.5), 3 * look.unit)
+        else:
+            if placed.crosses:
+                sheet.mask(placed.box.corners)
+            if placed.leader and not request.may_cover_home:
+                sheet.backing.append(lines(look.pen(colour, 0.35), placed.leader))
+        sheet.texts += request.block.at(placed.box.centre, colour, align=0 if is_note else 0.5)
+        role: Role = "label" if key.endswith("→") else "text"
+        ref = Ref("annotation", self.annotation.id)
+        sheet.handles.append(Handle(role, ref, placed.box.corners, pin_key=key, offset=placed.offset))
 
     def _along(self, start: XY, end: XY, shares: tuple[float, ...]) -> list[Home]:
         return [Home(*between(start, end, share), 0.1 * self.sheet.look.em, rank) for rank, share in enumerate(shares)]

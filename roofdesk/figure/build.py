@@ -3,21 +3,24 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 from typing import NamedTuple
+
+import numpy as np
 
 from roofdesk.figure import legend
 from roofdesk.figure.anchors import locate
-from roofdesk.figure.annotations import draw_annotations, write_captions
+from roofdesk.figure.annotations import draw_annotations
 from roofdesk.figure.drawing import Drawing, Panel, Plan
 from roofdesk.figure.encoding import LegendEntry, MarkerStyle
 from roofdesk.figure.fit import fitted_view
 from roofdesk.figure.frame import Frame, Margins, Wording, frame_for
 from roofdesk.figure.geometry import Axes, Box
-from roofdesk.figure.kernel_labels import Census, Outcome, census, label_extras, label_kernels
+from roofdesk.figure.kernel_labels import Census, ask_extra_labels, ask_kernel_labels, census
 from roofdesk.figure.marks import Layer, Text
 from roofdesk.figure.page import Size, require_size
 from roofdesk.figure.plotting import dot_sizes, draw_points, draw_roofs
-from roofdesk.figure.roof_labels import label_roofs
+from roofdesk.figure.roof_labels import ask_roof_labels
 from roofdesk.figure.scene import Scene, scene_of
 from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.space import Ink, of_box
@@ -88,7 +91,10 @@ class _Attempt(NamedTuple):
     frame: Frame
     plots: list[Plot]
     plan: Plan
-    outcome: Outcome
+    labelled: int
+    """How many kernels, from the one that takes the most time on, have a label."""
+    strain: float
+    """The mean cost of their labels."""
 
 
 @dataclass
@@ -103,9 +109,10 @@ class _Job:
     steady: Drawing | None
 
     def drawing(self) -> Drawing:
-        sheet, frame, plots, plan, _ = self._attempt(self.steady.plan, 0) if self.steady else self._best_attempt()
+        sheet, frame, plots, plan, *_ = self._attempt(self.steady.plan, 0) if self.steady else self._best_attempt()
         if self.figure.labels != "none":
-            label_extras(sheet, plots, self.selected)
+            ask_extra_labels(sheet, plots, self.selected)
+            sheet.grant_wishes()
         layers = [Layer(None, frame.under), *(Layer(plot.rect, plot.under + plot.marks) for plot in plots)]
         layers.append(Layer(None, frame.over + sheet.backing + sheet.texts))
         return Drawing(
@@ -123,77 +130,93 @@ class _Job:
     def _best_attempt(self) -> _Attempt:
         """Every name if they fit; else numbers and a key; of very many kernels, those that take the most time."""
         mode, plan = self.figure.labels, Plan(self.figure.legend == "outside")
-        if mode == "none":
+        may_use_shapes = mode == "auto" and self.figure.legend != "none" and self.scene.encoder.shapes_tell_kernels
+        if mode == "none" or (may_use_shapes and self._has_tangled_rows()):
             return self._attempt(plan._replace(shapes_in_legend=True), 0)
         room = max(1, int(self.page.width * self.page.height / self.look.em**2 / _ROOM_PER_LABEL))
         most = min(room, _MOST_LABELS) if mode == "auto" else min(2 * room, _MOST_ASKED_FOR)
-        everything = Axes(self.page, self.view)
-        kernels = census(self._plots([everything] * len(self.scene.stages)), most)
-        count = len(kernels.top) if kernels.count <= most or mode != "auto" else min(most * 2 // 3 + 1, _MOST_OF_MANY)
-        if mode != "numbers":
+        kernels = census(self._plots([Axes(self.page, self.view)] * len(self.scene.stages)), most)
+        count = len(kernels.top)
+        if mode == "auto" and kernels.total_count > most:
+            count = min(most // 2 + 1, _MOST_OF_MANY)
+        if mode == "numbers":
+            return self._numbered(plan, kernels, count)
+        if mode == "names" or self.figure.legend == "none" or count < kernels.total_count:
             named = self._captioned(plan, kernels, count)
-            enough = named.outcome.labelled == count or (count < kernels.count and named.outcome.labelled >= count / 2)
-            if mode == "names" or self.figure.legend == "none" or (enough and named.outcome.strain <= _MOST_STRAIN):
-                return named
-            if self.scene.encoder.shape.encoding == "kernel" and self.figure.shape_by == "auto":
-                return self._attempt(plan._replace(shapes_in_legend=True), 0)
-        while True:
-            ids = tuple(dict.fromkeys(subject.ref.id for subject in kernels.top[:count]))
-            keyed = plan._replace(numbered=ids)
-            if count <= 1 or legend.outside(self.look, self.page, self._entries(keyed))[0].is_whole:
-                break
-            count -= 1
-        numbered = self._captioned(keyed, kernels, count)
-        if mode == "auto" and numbered.outcome.labelled < named.outcome.labelled * 0.7:
+        else:
+            named = self._attempt(plan, count)
+        enough = named.labelled >= (count if count == kernels.total_count else count / 2)
+        if mode == "names" or self.figure.legend == "none" or (enough and named.strain <= _MOST_STRAIN):
             return named
-        return numbered
+        if may_use_shapes:
+            return self._attempt(plan._replace(shapes_in_legend=True), 0)
+        numbered = self._numbered(plan, kernels, count)
+        if numbered.labelled > named.labelled or (
+            numbered.labelled == named.labelled and numbered.strain < named.strain
+        ):
+            return numbered
+        return self._captioned(named.plan, kernels, named.labelled) if named.labelled < count else named
+
+    def _has_tangled_rows(self) -> bool:
+        """Whether two kernels' markers mingle on one line, where a label could not say which are whose."""
+        for stage in self.scene.stages:
+            dots, axes = stage.dots, Axes(self.page, self.view)
+            level = np.abs(np.subtract.outer(dots.log_y, dots.log_y)) * axes.decade[1] < 0.8 * self.look.em
+            left_of = level & np.less.outer(dots.log_x, dots.log_x)
+            for first, second in combinations(set(dots.owner.tolist()), 2):
+                mine, theirs = dots.owner == first, dots.owner == second
+                if left_of[mine][:, theirs].any() and left_of[theirs][:, mine].any():
+                    return True
+        return False
+
+    def _numbered(self, plan: Plan, kernels: Census, count: int) -> _Attempt:
+        def keyed(count: int) -> Plan:
+            return plan._replace(numbered=_kernel_ids(kernels, count))
+
+        while count > 1 and not legend.outside(self.look, self.page, self._entries(keyed(count)))[0].is_whole:
+            count -= 1 + count // 16
+        return self._captioned(keyed(count), kernels, count)
 
     def _captioned(self, plan: Plan, kernels: Census, count: int) -> _Attempt:
         """An attempt whose caption and key are true to the labels that found room."""
         while True:
-            if plan.numbered:
-                plan = plan._replace(numbered=tuple(dict.fromkeys(subject.ref.id for subject in kernels.top[:count])))
-            attempt = self._attempt(plan._replace(caption=_caption(kernels, count)), count)
-            if attempt.outcome.labelled >= count:
+            numbered = _kernel_ids(kernels, count) if plan.numbered else ()
+            attempt = self._attempt(plan._replace(caption=_caption(kernels, count), numbered=numbered), count)
+            if attempt.labelled >= count:
                 return attempt
-            plan, count = attempt.plan, attempt.outcome.labelled
+            count = attempt.labelled
 
     def _attempt(self, plan: Plan, count: int) -> _Attempt:
         """Draw everything, with labels on the `count` kernels in view that take the most time."""
-        figure, look = self.figure, self.look
-        entries = self._entries(plan)
-        is_outside = (
-            plan.legend_outside and bool(entries) and (bool(self.steady) or legend.PIN_KEY not in figure.pinned_labels)
-        )
+        figure, look, entries = self.figure, self.look, self._entries(plan)
+        is_pinned = legend.PIN_KEY in figure.pinned_labels
+        is_outside = plan.legend_outside and entries and (self.steady or not is_pinned)
         table, margins = legend.outside(look, self.page, entries) if is_outside else (None, Margins())
         caption = " ".join(filter(None, (self.scene.caption, plan.caption)))
         wording = Wording([stage.title for stage in self.scene.stages], self.scene.work_units, caption)
         held = [panel.axes.rect for panel in self.steady.panels] if self.steady else None
         frame = frame_for(figure, look, self.page, self.view, wording, margins, held)
         sheet, plots = Sheet(self.project, figure, look, self.page, self.steady), self._plots(frame.axes)
-        captions = draw_annotations(sheet, plots)
-        if any(caption.request.bounds == self.page for caption in captions):
-            for text in (mark for mark in frame.over if isinstance(mark, Text)):
-                sheet.space.add(of_box(Box.around(*outline_of(text))), Ink.TEXT)
-        roofs = [draw_roofs(sheet, plot, self.selected) for plot in plots]
+        if self.project.annotations:
+            boxes = (Box.around(*outline_of(mark)) for mark in frame.over if isinstance(mark, Text))
+            sheet.space.add(np.concatenate([np.zeros((0, 6)), *map(of_box, boxes)]), Ink.TEXT)
+        draw_annotations(sheet, plots)
         for plot in plots:
+            roofs = draw_roofs(sheet, plot, self.selected)
             draw_points(sheet, plot)
-        write_captions(sheet, [caption for caption in captions if caption.request.fixed])
-        for plot, own in zip(plots, roofs, strict=True):
-            label_roofs(sheet, plot, own)
-        if table and legend.PIN_KEY not in figure.pinned_labels:
+            ask_roof_labels(sheet, plot, roofs)
+        subjects = census(plots, count).top if count else []
+        if figure.labels != "none":
+            numbers = {kernel_id: str(number) for number, kernel_id in enumerate(plan.numbered, 1)}
+            ask_kernel_labels(sheet, plots, subjects, numbers)
+        if table and not is_pinned:
             legend.write_outside(sheet, frame, table, margins)
         elif entries and not legend.write_inside(sheet, frame, entries) and not self.steady:
             return self._attempt(plan._replace(legend_outside=True), count)
-        write_captions(sheet, [caption for caption in captions if not caption.request.fixed])
-        outcome = Outcome(0, 0.0)
-        if figure.labels != "none":
-            kernels = census(plots, count) if count else Census([], [], 0, 0.0)
-            numbers = {kernel_id: str(number) for number, kernel_id in enumerate(plan.numbered, 1)}
-            outcome = label_kernels(sheet, plots, kernels.top, numbers, in_order=bool(plan.caption))
-            if outcome.labelled == len(kernels.top):
-                outcome = outcome._replace(labelled=count)
-        return _Attempt(sheet, frame, plots, plan, outcome)
+        sheet.grant_wishes()
+        costs = [sheet.label_costs.get(subject.key) for subject in subjects]
+        labelled = costs.index(None) if None in costs else count
+        return _Attempt(sheet, frame, plots, plan, labelled, sum(filter(None, costs)) / max(len(costs), 1))
 
     def _plots(self, all_axes: list[Axes]) -> list[Plot]:
         plots = []
@@ -223,10 +246,14 @@ class _Job:
         return entries + [LegendEntry(names.get(key, ""), number=str(n)) for n, key in enumerate(plan.numbered, 1)]
 
 
+def _kernel_ids(kernels: Census, count: int) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(subject.ref.id for subject in kernels.top[:count]))
+
+
 def _caption(kernels: Census, count: int) -> str:
-    if count >= kernels.count:
+    if count >= kernels.total_count:
         return ""
-    everything = counted(kernels.count, "kernel")
+    everything = counted(kernels.total_count, "kernel")
     if not count:
         return f"No room to label the {everything}."
     if not kernels.total_seconds:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from roofdesk.figure.geometry import Floats
-from roofdesk.figure.visibility import Content, Rows
+from roofdesk.figure.geometry import Floats, Rows
+from roofdesk.figure.visibility import Content
 from roofdesk.model import hardware
 from roofdesk.model.launches import Mask
 from roofdesk.model.points import Points

@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from roofdesk.figure.cast import Cast, Names
+from roofdesk.figure.geometry import Rows
 from roofdesk.figure.marks import SHAPES
 from roofdesk.figure.theme import Theme, chosen_colour
-from roofdesk.figure.visibility import Content, Rows
+from roofdesk.figure.visibility import Content
 from roofdesk.model import hardware
 from roofdesk.model.figures import Encoding, Style
 from roofdesk.model.machines import Ceiling
@@ -44,6 +44,8 @@ class LegendEntry(NamedTuple):
     line: Literal["", "roof", "arrow"] = ""
     colour: str = ""
     number: str = ""
+    group: str = ""
+    """Entries that belong together stay in one column where they can."""
 
 
 class Category(NamedTuple):
@@ -125,6 +127,10 @@ class Encoder:
             repeat: Encoding = "none" if colour == "time" or (colour == "run" and self._earlier_runs) else colour
             encoding = next((wish for wish, wanted in wishes.items() if wanted), repeat)
         return self.colour if encoding == colour else self._channel(encoding)
+
+    @property
+    def shapes_tell_kernels(self) -> bool:
+        return self.shape.encoding == "kernel" and len(self.cast) <= SLOTS
 
     @cached_property
     def size(self) -> Channel:
@@ -252,7 +258,9 @@ class Encoder:
                     marker = marker._replace(fill="hollow")
                 has_roofs = colour is not None and encoding == "machine" and category.key in self.content.ceilings
                 shown = marker if (channel.codes == code).any() else None
-                entries.append(LegendEntry(category.label, shown, "roof" if has_roofs else "", marker.colour))
+                entries.append(
+                    LegendEntry(category.label, shown, "roof" if has_roofs else "", marker.colour, group=encoding)
+                )
         if "run" not in channels:
             entries += self._stage_entries()
         for fill, text in (("analytic", "bound, not measured"), ("ghost", "projection")):
@@ -294,8 +302,9 @@ def _restyled(marker: MarkerStyle, style: Style) -> MarkerStyle:
 
 def _own_words(names: list[str]) -> tuple[str, ...]:
     """The names without the words that they start with in common."""
-    shared = len(re.sub(r"[^\W_]*$", "", commonprefix(names)))
-    return tuple(name[shared:] or name for name in names)
+    words = [re.findall(r"[^\W_]+[\W_]*|[\W_]+", name) for name in names]
+    shared = next((n for n, own in enumerate(zip(*words, strict=False)) if len(set(own)) > 1), 0)
+    return tuple("".join(own[shared:]) for own in words)
 
 
 def _categorise(

@@ -26,7 +26,7 @@ def fitted_view(*scenes: Scene) -> View:
     slopes = [roof.log_rate for roof in roofs if roof.is_slope]
     if not (xs or roofs):
         return _EMPTY
-    left, right = _range([*xs, *ridges] or [-1, 2], 0.08, 0.1, 1.5)
+    left, right = _range([*xs, *ridges] or [-1, 2], 0.11, 0.1, 1.5)
     if ridges:
         # Slopes and flats must be long enough to carry their labels.
         reach = max(0.3 * (right - left), 0.7 if xs else 1.5)
@@ -34,7 +34,7 @@ def fitted_view(*scenes: Scene) -> View:
         right = max(right, max(ridges) + reach * 0.8, min(ridges) + reach * 1.6)
     if slopes and not flats:
         ys += [max(slopes) + float(np.mean([left, right])), min(slopes) + (min(xs) if xs else left)]
-    bottom, top = _range([*ys, *flats], 0.1, 0.13, 1.0)
+    bottom, top = _range([*ys, *flats], 0.12, 0.13, 1.0)
     if slopes and flats:
         bottom = min(bottom, max(min(slopes) + left, min(flats) - 0.42 * (right - left)))
         top = max(top, max(flats) + 0.12 * (top - bottom))

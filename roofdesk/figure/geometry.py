@@ -12,6 +12,7 @@ from roofdesk.model.figures import View
 
 XY = tuple[float, float]
 Floats = NDArray[np.float64]
+Rows = NDArray[np.int64]
 Value = TypeVar("Value", float, Floats)
 
 

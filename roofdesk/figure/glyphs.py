@@ -17,8 +17,8 @@ def marker_size(look: Look, style: MarkerStyle, count: int = 1) -> float:
     """Markers shrink as a panel fills."""
     if style.size_pt:
         return min(max(style.size_pt, 0.5), 72.0)
-    crowding = min(1.0, max(0.42, (30 / max(count, 1)) ** 0.17))
-    return MARKER_PT * look.unit * style.scale * crowding * (0.9 if look.em < 8 else 1.0)
+    crowding = min(1.08, max(0.42, (30 / max(count, 1)) ** 0.17))
+    return MARKER_PT * look.unit * style.scale * crowding * (0.86 if look.em < 8 else 1.0)
 
 
 def markers(look: Look, style: MarkerStyle, centres: Floats, size: float) -> Markers:

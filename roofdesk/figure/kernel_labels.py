@@ -1,26 +1,30 @@
 """Which kernels are labelled, and with what."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from roofdesk.figure.drawing import Handle
 from roofdesk.figure.geometry import between
-from roofdesk.figure.marks import MARKER_REACH, lines
-from roofdesk.figure.placement import Home, Placed, Request, place_all
+from roofdesk.figure.marks import MARKER_REACH, Markers, lines
+from roofdesk.figure.placement import Home, Placed, Request, ask
 from roofdesk.figure.plotting import arrow_ends, colour_of, owner_of
 from roofdesk.figure.sheet import Plot, Sheet
+from roofdesk.figure.text import Block
 from roofdesk.model.names import display_names
 from roofdesk.model.project import Ref
 from roofdesk.model.units import format_number
 from roofdesk.model.whatif import describe
 
-_MOST_SELECTED, _MOST_EXTRAS = 12, 40
+_MOST_SELECTED, _MOST_ASIDES = 12, 40
+_CROWD = 60
+"""Among more markers than this, those that are labelled get a ring."""
 
 
 class Subject(NamedTuple):
-    """A kernel in view that could be labelled: a row of the cast on a plot."""
+    """A point that could be labelled: a row of the cast, on a plot."""
 
     plot: Plot
     row: int
@@ -31,7 +35,7 @@ class Subject(NamedTuple):
 
     @property
     def key(self) -> str:
-        return pin_key(self.ref)
+        return f"{self.ref.run_id}/{self.ref.id}" if self.ref.run_id else self.ref.id
 
 
 class Census(NamedTuple):
@@ -40,26 +44,8 @@ class Census(NamedTuple):
     top: list[Subject]
     """Those that take the most time, in that order."""
     seconds: list[float]
-    count: int
+    total_count: int
     total_seconds: float
-
-
-class _Label(NamedTuple):
-    request: Request
-    ref: Ref
-    key: str
-    colour: str
-
-
-def pin_key(ref: Ref) -> str:
-    return f"{ref.run_id}/{ref.id}" if ref.run_id else ref.id
-
-
-def _in_view(plot: Plot, rows: np.ndarray) -> np.ndarray:
-    """Of rows of the cast: whether any of their markers is."""
-    seen = np.zeros(len(plot.stage.scene.cast), bool)
-    seen[plot.panel.dots.owner[plot.panel.rows_in(plot.rect)]] = True
-    return np.asarray(seen[rows])
 
 
 def census(plots: list[Plot], most: int) -> Census:
@@ -67,103 +53,46 @@ def census(plots: list[Plot], most: int) -> Census:
     count, total = 0, 0.0
     for plot in plots:
         rows, seconds = plot.stage.subjects
-        visible = _in_view(plot, rows)
-        rows, seconds = rows[visible], seconds[visible]
-        found += [
-            (spent, Subject(plot, row))
-            for row, spent in zip(rows[:most].tolist(), seconds[:most].tolist(), strict=True)
-        ]
+        in_view = np.zeros(len(plot.stage.scene.cast), bool)
+        in_view[plot.panel.dots.owner[plot.panel.rows_in(plot.rect)]] = True
+        rows, seconds = rows[in_view[rows]], seconds[in_view[rows]]
+        found += zip(seconds[:most].tolist(), map(partial(Subject, plot), rows[:most].tolist()), strict=True)
         count, total = count + len(rows), total + float(seconds.sum())
     found = sorted(found, key=lambda entry: -entry[0])[:most]
     return Census([subject for _, subject in found], [spent for spent, _ in found], count, total)
 
 
-def format_speedup(speedup: float) -> str:
-    return f"{speedup:.1f}×" if 0.95 <= speedup < 9.95 else f"{format_number(speedup, 2 if speedup < 100 else 3)}×"
+def ask_kernel_labels(sheet: Sheet, plots: list[Plot], subjects: list[Subject], numbers: dict[str, str]) -> None:
+    """For `subjects`, by number where they have one, and for whatever is pinned, held or a projection."""
+    cast = plots[0].stage.scene.cast
+    keys = (key.partition("/") for key in (*sheet.figure.pinned_labels, *sheet.held))
+    fixed = _subjects_of(plots, [Ref("point", kernel_id, run_id) for run_id, slash, kernel_id in keys if slash])
+    ghosts = _subjects_of(plots, [cast.refs[row] for row in cast.source])
+    for rank, subject in enumerate({one.key: one for one in (*ghosts, *subjects, *fixed)}.values()):
+        _ask_name(sheet, subject, numbers.get(subject.ref.id, ""), worth=max(75, 130 - 5 * rank))
 
 
-def name_of(sheet: Sheet, subject: Subject) -> str:
-    if subject.ref.kind == "projection":
-        return f"projected: {describe(sheet.project, sheet.project.projections[subject.ref.id])}"
-    return display_names(sheet.project)[subject.ref.id]
-
-
-def _homes(plot: Plot, row: int) -> list[Home]:
-    """A point's markers in view: its outermost first, then from the left."""
-    panel, outer = plot.panel, int(plot.stage.outer_dot[row])
-    first, last = np.searchsorted(panel.dots.owner, (row, row + 1)).tolist()
-    dots = [outer, *sorted(set(range(first, last)) - {outer}, key=lambda dot: panel.places[dot, 0])]
-    homes = [
-        Home(*panel.places[dot].tolist(), float(panel.dots.size[dot]) * MARKER_REACH, 1.0 * (dot != outer))
-        for dot in dots
-    ]  # type: ignore[call-arg]
-    return [home for home in homes if plot.rect.contains(home.x, home.y)]
-
-
-def _label(sheet: Sheet, subject: Subject, number: str) -> _Label | None:
-    plot, row = subject
-    homes, text = _homes(plot, row), number or name_of(sheet, subject)
-    if not homes or not text.strip():
-        return None
-    trajectory = plot.stage.trajectory_of.get(row)
-    if trajectory and len(trajectory.stages) == 2 and row == trajectory.stages[1][0] and trajectory.steps:
-        step = trajectory.steps[0]
-        if step.speedup and not trajectory.parameter:
-            text = f"{text}{':' if number else ''} {format_speedup(step.speedup)}"
-        if ends := arrow_ends(plot, step.start, step.end):
-            homes += [home._replace(cost=2.5) for home in _homes(plot, step.start)[:1]]
-            homes.append(Home(*between(*ends, 0.5), 0, 1.5))
-    is_ghost = subject.ref.kind == "projection"
-    font = sheet.look.font(0.875, bold=bool(number))
-    block = sheet.look.block(text, font, plot.rect.width * (0.45 if is_ghost else 0.62), 3 if is_ghost else 1)
-    return _Label(_request(sheet, plot, block, homes, row, subject.key), subject.ref, subject.key, colour_of(plot, row))
-
-
-def _request(sheet: Sheet, plot: Plot, block, homes: list[Home], row: int, key: str) -> Request:  # type: ignore[no-untyped-def]
-    bounds = sheet.page if key in sheet.figure.pinned_labels else plot.rect.grown(-1)
-    return Request(block, tuple(homes), bounds, owner_of(plot.stage, row), sheet.fixed_offset(key))
-
-
-def _write(sheet: Sheet, label: _Label, placed: Placed) -> None:
-    if placed.crosses:
-        sheet.mask(placed.box.corners)
-    if placed.leader:
-        sheet.backing.append(lines(sheet.look.pen(sheet.look.theme.muted, 0.35), placed.leader))
-    sheet.texts += label.request.block.at(placed.box.centre, label.colour)
-    home, (x, y) = label.request.homes[0], placed.box.centre
-    sheet.offer(Handle("label", label.ref, placed.box.corners, pin_key=label.key, offset=(x - home.x, y - home.y)))
-
-
-class Outcome(NamedTuple):
-    labelled: int
-    """How many of the subjects, from the first on, have a label."""
-    strain: float
-    """The mean cost of those labels."""
-
-
-def label_kernels(
-    sheet: Sheet, plots: list[Plot], subjects: list[Subject], numbers: dict[str, str], *, in_order: bool
-) -> Outcome:
-    """Label `subjects`, and whatever was pinned or is a projection. `in_order` stops at the first that has no room."""
-    keys = {subject.key for subject in subjects}
-    always = [subject for subject in _pinned_and_projected(sheet, plots) if subject.key not in keys]
-    labels = [_label(sheet, subject, numbers.get(subject.ref.id, "")) for subject in (*always, *subjects)]
-    if sheet.steady:
-        labels = [
-            label if label and (label.request.fixed or label.ref.kind == "projection") else None for label in labels
-        ]
-    results = iter(place_all(sheet.space, [label.request for label in labels if label], retry=not in_order))
-    labelled, costs, complete = 0, [], True
-    for index, label in enumerate(labels):
-        placed = next(results) if label else None
-        is_subject = index >= len(always)
-        if label and is_subject and (placed is None or (in_order and placed.cost > 70 and labelled >= 3)):
-            complete = False
-        labelled += complete and is_subject
-        if label and placed and (complete or not in_order or label.request.fixed):
-            _write(sheet, label, placed)
-            costs.append(placed.cost)
-    return Outcome(labelled, sum(costs) / max(len(costs), 1))
+def ask_extra_labels(sheet: Sheet, plots: list[Plot], selected: Collection[Ref]) -> None:
+    """For the room that is left: selected kernels, and the steps of longer trajectories."""
+    for subject in _subjects_of(plots, selected if len(selected) <= _MOST_SELECTED else ()):
+        lead = Subject(subject.plot, owner_of(subject.plot.stage, subject.row))
+        if not sheet.label_costs.keys() & {lead.key, subject.key}:
+            _ask_name(sheet, subject, "", worth=150)
+    steps = [
+        (Subject(plot, step.start), trajectory, step)
+        for plot in plots
+        for trajectory in plot.stage.trajectories[:_MOST_ASIDES]
+        if len(trajectory.stages) > 2 or trajectory.parameter
+        if Subject(plot, trajectory.stages[-1][0]).key in sheet.label_costs
+        for step in trajectory.steps
+    ]
+    for start, trajectory, step in steps[:_MOST_ASIDES]:
+        if trajectory.parameter:
+            kernel = sheet.project.kernels[start.ref.id]
+            value = (kernel.qualifiers | kernel.tags)[trajectory.parameter]
+            _ask_aside(sheet, start, "=", value, _homes(start.plot, step.start))
+        if step.speedup and (ends := arrow_ends(start.plot, step.start, step.end)):
+            _ask_aside(sheet, start, "→", _format_speedup(step.speedup), [Home(*between(*ends, 0.5), sheet.look.unit)])
 
 
 def _subjects_of(plots: list[Plot], refs: Collection[Ref]) -> list[Subject]:
@@ -171,45 +100,68 @@ def _subjects_of(plots: list[Plot], refs: Collection[Ref]) -> list[Subject]:
     return [Subject(plot, row) for plot, row in rows if row >= 0 and plot.stage.outer_dot[row] >= 0]
 
 
-def _pinned_and_projected(sheet: Sheet, plots: list[Plot]) -> list[Subject]:
-    cast = plots[0].stage.scene.cast
-    keys = (key.partition("/") for key in (*sheet.figure.pinned_labels, *sheet.held))
-    refs = [Ref("point", kernel_id, run_id) for run_id, slash, kernel_id in keys if slash]
-    return _subjects_of(plots, dict.fromkeys([*refs, *(cast.refs[row] for row in cast.source)]))
+def _format_speedup(speedup: float) -> str:
+    return f"{speedup:.1f}×" if 0.95 <= speedup < 9.95 else f"{format_number(speedup, 2 if speedup < 100 else 3)}×"
 
 
-def label_extras(sheet: Sheet, plots: list[Plot], selected: Collection[Ref]) -> None:
-    """What takes the room that is left: selected kernels, and the steps of longer trajectories."""
-    done = {handle.pin_key for handle in sheet.handles}
-    labels: list[_Label | None] = []
-    for subject in _subjects_of(plots, selected if len(selected) <= _MOST_SELECTED else ()):
-        lead = Subject(subject.plot, owner_of(subject.plot.stage, subject.row))
-        if lead.key not in done and subject.key not in done:
-            done.add(lead.key)
-            labels.append(_label(sheet, subject, ""))
-    for plot in plots:
-        for trajectory in plot.stage.trajectories[:_MOST_EXTRAS]:
-            if Subject(plot, trajectory.stages[-1][0]).key not in done:
-                continue
-            for step in trajectory.steps:
-                start = Subject(plot, step.start)
-                kernel = sheet.project.kernels[start.ref.id]
-                if trajectory.parameter and start.key not in done:
-                    value = (kernel.qualifiers | kernel.tags)[trajectory.parameter]
-                    labels.append(_aside(sheet, start, start.key, value, _homes(plot, step.start)))
-                ends = arrow_ends(plot, step.start, step.end)
-                if step.speedup and ends and (len(trajectory.stages) > 2 or trajectory.parameter):
-                    homes = [Home(*between(*ends, 0.5), 0.15 * sheet.look.em)]
-                    labels.append(_aside(sheet, start, f"{start.key}→", format_speedup(step.speedup), homes))
-    kept = [label for label in labels if label and (not sheet.steady or label.request.fixed)][:_MOST_EXTRAS]
-    for label, placed in zip(kept, place_all(sheet.space, [label.request for label in kept], retry=False), strict=True):
-        if placed and (label.request.may_lead or not placed.crosses):
-            _write(sheet, label, placed)
+def _homes(plot: Plot, row: int) -> list[Home]:
+    """A point's markers in view, its outermost first."""
+    panel, outer = plot.panel, int(plot.stage.outer_dot[row])
+    first, last = np.searchsorted(panel.dots.owner, (row, row + 1)).tolist()
+    homes = []
+    for dot in dict.fromkeys((outer, *range(first, last))):
+        x, y = panel.places[dot].tolist()
+        if plot.rect.contains(x, y):
+            homes.append(Home(x, y, float(panel.dots.size[dot]) * MARKER_REACH, 1.0 * (dot != outer)))
+    return homes
 
 
-def _aside(sheet: Sheet, subject: Subject, key: str, text: str, homes: list[Home]) -> _Label | None:
-    if not homes or not subject.plot.rect.contains(*homes[0][:2]):
-        return None
-    block = sheet.look.block(text, sheet.look.font(0.8), subject.plot.rect.width / 3)
-    request = _request(sheet, subject.plot, block, homes, subject.row, key)._replace(may_lead=False)
-    return _Label(request, subject.ref, key, sheet.look.theme.muted)
+def _ask_name(sheet: Sheet, subject: Subject, number: str, worth: float) -> None:
+    (plot, row), ref, look = subject, subject.ref, sheet.look
+    homes = _homes(plot, row)
+    if ref.kind == "projection":
+        text = f"projected: {describe(sheet.project, sheet.project.projections[ref.id])}"
+        block = look.block(text, width=plot.rect.width * 0.4, lines=3)
+    else:
+        text = number or display_names(sheet.project)[ref.id]
+        trajectory = plot.stage.trajectory_of.get(row)
+        if homes and trajectory and trajectory.steps and trajectory.stages[1:] == [[row]] and not trajectory.parameter:
+            # With one step, the speed-up goes with the name, anywhere along the arrow.
+            step = trajectory.steps[0]
+            text += f"{':' if number else ''} {_format_speedup(step.speedup)}" if step.speedup else ""
+            homes += [home._replace(cost=1.5) for home in _homes(plot, step.start)[:1]]
+            if (ends := arrow_ends(plot, step.start, step.end)) and plot.rect.contains(*between(*ends, 0.5)):
+                homes.append(Home(*between(*ends, 0.5), 0, 1.5))
+        block = look.block(text, look.small._replace(bold=bool(number)), plot.rect.width * 0.62)
+    if homes and block.width:
+        request = _request(sheet, subject, subject.key, block, homes)._replace(worth=worth)
+        ask(sheet, request, partial(_write, sheet, subject, subject.key, request, colour_of(plot, row)))
+    elif homes:
+        sheet.label_costs[subject.key] = 0.0
+
+
+def _ask_aside(sheet: Sheet, subject: Subject, suffix: str, text: str, homes: list[Home]) -> None:
+    key, look = subject.key + suffix, sheet.look
+    if homes and subject.plot.rect.contains(*homes[0][:2]) and (not sheet.steady or sheet.fixed_offset(key)):
+        request = _request(sheet, subject, key, look.block(text, look.font(0.8), subject.plot.rect.width / 3), homes)
+        request = request._replace(may_lead=False, worth=20)
+        ask(sheet, request, partial(_write, sheet, subject, key, request, look.theme.muted))
+
+
+def _request(sheet: Sheet, subject: Subject, key: str, block: Block, homes: list[Home]) -> Request:
+    bounds = sheet.page if key in sheet.figure.pinned_labels else subject.plot.rect.grown(-1)
+    return Request(block, tuple(homes), bounds, owner_of(subject.plot.stage, subject.row), sheet.fixed_offset(key))
+
+
+def _write(sheet: Sheet, subject: Subject, key: str, request: Request, colour: str, placed: Placed) -> None:
+    look = sheet.look
+    if placed.crosses:
+        sheet.mask(placed.box.corners)
+    if placed.leader:
+        sheet.backing.append(lines(look.pen(look.theme.muted, 0.35), placed.leader))
+    if len(subject.plot.panel.dots.owner) > _CROWD and key == subject.key:
+        rings = np.array([(home.x, home.y, 2 * home.radius) for home in request.homes if home.radius])
+        sheet.backing.append(Markers(rings, "circle", "", look.pen(look.theme.ink, 0.5)))
+    sheet.texts += request.block.at(placed.box.centre, colour)
+    sheet.handles.append(Handle("label", subject.ref, placed.box.corners, pin_key=key, offset=placed.offset))
+    sheet.label_costs[key] = placed.cost

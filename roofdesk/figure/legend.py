@@ -1,6 +1,7 @@
 """The legend and the numbered key: inside the plot where there is a free place, else beside or below it."""
 
 import math
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -44,12 +45,15 @@ def _metrics(look: Look, entries: list[LegendEntry]) -> tuple[float, float]:
 
 def _in_columns(look: Look, entries: list[LegendEntry], columns: int, widest: float) -> Table:
     (swatch, pitch), rows = _metrics(look, entries), math.ceil(len(entries) / columns)
+    parts = [list(group) for _, group in groupby(entries, lambda entry: entry.group)]
+    if len(parts) != columns or max(map(len, parts)) > rows + 2:
+        parts = [entries[first : first + rows] for first in range(0, len(entries), rows)]
     cells, left, gap = [], 0.0, _COLUMN_GAP * look.small.size
-    for first in range(0, len(entries), rows):
-        column = [(entry, look.block(entry.text, width=widest - swatch)) for entry in entries[first : first + rows]]
+    for part in parts:
+        column = [(entry, look.block(entry.text, width=widest - swatch)) for entry in part]
         cells += [(entry, block, (left, row * pitch)) for row, (entry, block) in enumerate(column)]
         left += swatch + max(block.width for _, block in column) + gap
-    return Table(cells, swatch, pitch, left - gap, rows * pitch)
+    return Table(cells, swatch, pitch, left - gap, max(map(len, parts)) * pitch)
 
 
 def _below(look: Look, entries: list[LegendEntry], width: float) -> Table:
@@ -117,7 +121,7 @@ def write_inside(sheet: Sheet, frame: Frame, entries: list[LegendEntry]) -> bool
         top = min(plots.top + offset[1] / 100 * plots.height - height / 2, sheet.page.bottom - height)
         _write(sheet, frame, table, Box.sized(max(left, 0), max(top, 0), width, height), padding)
         return True
-    prices = Prices((FORBIDDEN,) * 4 + (12,), (1, 5, 1, 1, 0), 1.6 * em)
+    prices = Prices((FORBIDDEN,) * 4 + (12,), (1, 5, 3, 1, 0), 1.6 * em)
     across, down = (grid.ravel() for grid in np.meshgrid(np.linspace(0, 1, 7), np.linspace(0, 1, 7)))
     # Corners look deliberate; the lower right is the emptiest on most rooflines, then the upper left.
     preference = 14 * (np.minimum(across, 1 - across) + np.minimum(down, 1 - down)) + 1.5 * (1 - across) + (1 - down)
@@ -130,7 +134,9 @@ def write_inside(sheet: Sheet, frame: Frame, entries: list[LegendEntry]) -> bool
                 continue
             left, top = room.left + across * (room.width - width), room.top + down * (room.height - height)
             slabs = upright(left + width / 2, top + height / 2, width / 2 + 0.5, height / 2 + 0.5)
-            costs = preference + 1.5 * rank + sheet.space.cost(slabs, prices)
+            costs = (
+                preference + 1.5 * rank + 5 * max(0.0, height / room.height - 0.3) * 4 + sheet.space.cost(slabs, prices)
+            )
             if costs.min() < (best[0] if best else 16):
                 choice = int(costs.argmin())
                 best = float(costs.min()), table, Box.sized(float(left[choice]), float(top[choice]), width, height)
@@ -150,7 +156,9 @@ def _write(sheet: Sheet, frame: Frame, table: Table, box: Box, padding: float) -
     sheet.space.add(of_box(box), Ink.TEXT)
     gearing = (100 / plots.width, 0.0), (0.0, 100 / plots.height)
     offset = (box.centre[0] - plots.left) * gearing[0][0], (box.centre[1] - plots.top) * gearing[1][1]
-    sheet.offer(Handle("legend", sheet.figure_ref, box.corners, pin_key=PIN_KEY, offset=offset, gearing=gearing))
+    sheet.handles.append(
+        Handle("legend", sheet.figure_ref, box.corners, pin_key=PIN_KEY, offset=offset, gearing=gearing)
+    )
 
 
 def _swatch(look: Look, entry: LegendEntry, left: float, right: float, middle: float) -> list[Mark]:
@@ -164,6 +172,6 @@ def _swatch(look: Look, entry: LegendEntry, left: float, right: float, middle: f
         centre = np.array([[(left + right) / 2, middle]])
         marks.append(glyphs.markers(look, entry.marker, centre, glyphs.marker_size(look, entry.marker)))
     if entry.number:
-        number = look.block(entry.number, look.font(0.875, bold=True))
+        number = look.block(entry.number, look.small._replace(bold=True))
         marks += number.at((right - number.width / 2, middle), look.theme.ink)
     return marks

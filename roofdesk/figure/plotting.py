@@ -71,12 +71,13 @@ def draw_roofs(sheet: Sheet, plot: Plot, selected: Collection[Ref]) -> list[Draw
     return drawn
 
 
-def _guide(stage: Stage, machine_id: str, rate: float, is_slope: bool, colour: str, text: str) -> Roof:
+def _guide(stage: Stage, machine_id: str, resource: str, rate: float, name: str) -> Roof:
     """A line that is no ceiling of the project, and so cannot be selected."""
+    is_slope, log_rate = hardware.is_level(resource), math.log10(rate)
     others = [roof.log_rate for roof in stage.roofs if roof.machine_id == machine_id and roof.is_slope != is_slope]
-    log_rate = math.log10(rate)
     ridges = (max(others) - log_rate if is_slope else log_rate - max(others),) if others else ()
-    return Roof(machine_id, (), log_rate, is_slope, False, ridges, colour, (text,))
+    colour = stage.scene.theme.muted
+    return Roof(machine_id, (), log_rate, is_slope, False, ridges, colour, name, format_rate(rate, resource))
 
 
 def _own_roofs(sheet: Sheet, plot: Plot, selected: Collection[Ref]) -> list[Roof]:
@@ -88,9 +89,8 @@ def _own_roofs(sheet: Sheet, plot: Plot, selected: Collection[Ref]) -> list[Roof
         point = point_of(sheet.project, ref.run_id, ref.id)
         peaks = [ceiling.rate for ceiling in point.ceilings.values() if not ceiling.is_memory]
         if point.compute_roof and not any(math.isclose(peak, point.compute_roof, rel_tol=0.02) for peak in peaks):
-            text = f"This kernel’s mix {format_rate(point.compute_roof, point.op_class)}"
             machine_id = sheet.project.runs[ref.run_id].machine_id
-            roofs.append(_guide(plot.stage, machine_id, point.compute_roof, False, sheet.look.theme.muted, text))
+            roofs.append(_guide(plot.stage, machine_id, point.op_class, point.compute_roof, "This kernel’s mix"))
     return roofs
 
 
@@ -100,10 +100,7 @@ def _projected_roofs(sheet: Sheet, plot: Plot) -> list[Roof]:
         projection = sheet.project.projections[cast.refs[row].id]
         if plot.stage.outer_dot[row] >= 0 and (machine := projected_machine(sheet.project, projection)):
             for resource, rate in projection.ceiling_rates.items():
-                text = f"Projected {resource} {format_rate(rate, resource)}"
-                roofs.append(
-                    _guide(plot.stage, machine.id, rate, hardware.is_level(resource), sheet.look.theme.muted, text)
-                )
+                roofs.append(_guide(plot.stage, machine.id, resource, rate, f"Projected {resource}"))
     return list(dict.fromkeys(roofs))
 
 

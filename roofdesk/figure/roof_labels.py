@@ -1,139 +1,167 @@
-"""Labels along the roofs. A place is the share of the visible line at which it sits, and its lift off the line."""
+"""Labels along the roofs. A place is a percentage of the visible line, and a lift off it."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from roofdesk.figure.drawing import Handle
-from roofdesk.figure.geometry import XY, Floats, between
+from roofdesk.figure.geometry import XY, Floats
 from roofdesk.figure.marks import lines
 from roofdesk.figure.plotting import DrawnRoof
 from roofdesk.figure.sheet import Plot, Sheet
-from roofdesk.figure.space import FORBIDDEN, Ink, Prices, extents, turned, within
+from roofdesk.figure.solver import NO_OPTIONS, Choice, Options, Wish, commit, joined
+from roofdesk.figure.space import FORBIDDEN, Prices, Space, corners, extents, of_segments, turned, within
 from roofdesk.figure.text import Block, outline_of
 from roofdesk.model.figures import Offset
 from roofdesk.model.project import Ref
 
 _PLACES = np.linspace(0, 1, 15)
-_ROWS = np.array([1, -1, 2, -2, 3, -3])
-"""Lines of text above (positive) and below the roof."""
-_ROW_COSTS = np.array([0, 2.5, 16, 17, 24, 25])
-_SHORTER_COST, _WORST_COST = 22, 150
+_BESIDE, _NEEDS_LEADER = 0.76, 1.3
+_LIFTS = (
+    {_BESIDE: 0, -_BESIDE: 2, 1.2: 4, -1.2: 6},
+    {1.88: 19, -1.88: 21},
+    {3.0: 24, -3.0: 26, 4.12: 30, -4.12: 32},
+)
+"""By effort: the cost of each height above the roof, in ems."""
+_PRICES = Prices((FORBIDDEN, FORBIDDEN, 38, 20, 3), (0.5, 2, 7, 1, 0))
 
 
-class _Line(NamedTuple):
-    start: XY
-    length: float
-    cos: float
-    sin: float
+class _Form(NamedTuple):
+    """One way to word a label. Two lines straddle the roof."""
 
-    def slabs(self, along: Floats | float, lift: Floats | float, block: Block) -> Floats:
-        x = self.start[0] + along * self.cos + lift * self.sin
-        y = self.start[1] + along * self.sin - lift * self.cos
-        return turned(x, y, self.cos, self.sin, block.width / 2 + 0.15 * block.font.size, block.height / 2)
+    lines: tuple[Block, ...]
+    cost: float
+    half_width: float
+    half_height: float
 
 
-def label_roofs(sheet: Sheet, plot: Plot, roofs: list[DrawnRoof]) -> None:
-    """Pinned labels first, then the flat roofs from the top down, then the slopes; guides give way."""
-
-    def key_of(drawn: DrawnRoof) -> str:
-        return plot.key(drawn.roof.ceilings[0].id if drawn.roof.ceilings else drawn.roof.texts[0])
-
-    def order(drawn: DrawnRoof) -> tuple[bool, bool, bool, float]:
-        roof = drawn.roof
-        return key_of(drawn) not in sheet.figure.pinned_labels, not roof.is_reference, roof.is_slope, -roof.log_rate
-
-    for drawn in sorted(roofs, key=order):
-        key, length = key_of(drawn), math.dist(drawn.start, drawn.end)
-        if length < sheet.look.em:
+def ask_roof_labels(sheet: Sheet, plot: Plot, roofs: list[DrawnRoof]) -> None:
+    """The flat roofs pick first, from the top down, then the slopes, then the guides."""
+    for drawn in sorted(roofs, key=lambda one: (not one.roof.is_reference, one.roof.is_slope, -one.roof.log_rate)):
+        label = _RoofLabel(sheet, plot, drawn)
+        if label.length < sheet.look.em:
             continue
-        line = _Line(drawn.start, length, *((b - a) / length for a, b in zip(drawn.start, drawn.end, strict=True)))
-        blocks = [sheet.look.block(text) for text in drawn.roof.texts]
-        if offset := sheet.fixed_offset(key):
-            said = {text.text for text in sheet.steady.texts} if sheet.steady else set()
-            fitting = (block for block in blocks if block.width < length * 1.2)
-            block = next((block for block in blocks if block.lines[0] in said), None) or next(fitting, blocks[-1])
-            _write(sheet, plot, drawn, line, block, offset, key, crosses=False)
-        elif found := _best_place(sheet, plot, drawn, line, blocks):
-            _write(sheet, plot, drawn, line, found[0], found[1], key, crosses=found[2])
+        if offset := sheet.fixed_offset(label.key):
+            label.write_fixed(offset)
+        elif not sheet.steady:
+            sheet.wishes.append(Wish(label.options, 170 if drawn.roof.is_reference else 90, label.write))
 
 
-def _best_place(
-    sheet: Sheet, plot: Plot, drawn: DrawnRoof, line: _Line, blocks: list[Block]
-) -> tuple[Block, Offset, bool] | None:
-    em = sheet.look.small.size
-    prices = Prices((FORBIDDEN, FORBIDDEN, 34, 18, 3), (0.5, 3, 7, 1, 0), 0.45 * em)
-    rows, places = np.repeat(_ROWS, len(_PLACES)), np.tile(_PLACES, len(_ROWS))
-    lift = np.sign(rows) * em * (0.76 + 1.12 * (np.abs(rows) - 1))
-    # Flat roofs are labelled at their right ends, slopes towards their left, where kernels are few.
-    preference = np.repeat(_ROW_COSTS, len(_PLACES)) + 5 * (
-        np.abs(places - 0.08) if drawn.roof.is_slope else 1 - places
-    )
-    best: tuple[float, Block, Offset, Floats] | None = None
-    for index, block in enumerate(blocks):
-        # Dropping a machine's name costs little, since the colour gives it too.
-        penalty = _SHORTER_COST * max(0, index - len(blocks) + 3) + 6 * (index > 0)
-        if best and best[0] <= penalty + 3:
-            break
-        half = block.width / 2 + 0.4 * em
-        spare = line.length - 2 * half
-        along = half + places * spare if spare >= 0 else line.length - half - (1 - places) * spare
-        slabs = line.slabs(along, lift, block)
-        inside = np.flatnonzero(within(slabs, plot.rect.grown(-0.5)))
-        if not len(inside):
-            continue
-        costs = preference[inside] + penalty + max(0.0, -spare) / em * 1.2
-        costs += sheet.space.cost(slabs[inside], prices, drawn.owner)
-        choice = inside[int(costs.argmin())]
-        if costs.min() < (best[0] if best else _WORST_COST):
-            best = (
-                float(costs.min()),
-                block,
-                (float(along[choice]) / line.length * 100, float(lift[choice])),
-                slabs[choice],
-            )
-    if best is None:
-        return None
-    return best[1], best[2], bool(sheet.space.cost(best[3][None], Prices((0, 0, 1, 1, 0)))[0])
+@dataclass
+class _RoofLabel:
+    sheet: Sheet
+    plot: Plot
+    drawn: DrawnRoof
 
+    def __post_init__(self) -> None:
+        roof, (x1, y1), (x2, y2) = self.drawn.roof, self.drawn.start, self.drawn.end
+        self.ref = Ref("ceiling", roof.ceilings[0].id) if roof.ceilings else self.sheet.figure_ref
+        self.key = self.plot.key(roof.ceilings[0].id if roof.ceilings else f"{roof.name} {roof.log_rate}")
+        self.length = math.hypot(x2 - x1, y2 - y1)
+        self.cos, self.sin = (x2 - x1) / (self.length or 1), (y2 - y1) / (self.length or 1)
+        self.em = self.sheet.look.small.size
 
-def _write(
-    sheet: Sheet, plot: Plot, drawn: DrawnRoof, line: _Line, block: Block, offset: Offset, key: str, *, crosses: bool
-) -> None:
-    along, lift = offset[0] / 100 * line.length, offset[1]
-    slab = line.slabs(along, lift, block)
-    left, top, right, bottom = (float(side[0]) for side in extents(slab))
-    bounds = sheet.page if key in sheet.figure.pinned_labels else plot.rect
-    if right - left > bounds.width or bottom - top > bounds.height:
-        return
-    dx = max(0.0, bounds.left - left) + min(0.0, bounds.right - right)
-    dy = max(0.0, bounds.top - top) + min(0.0, bounds.bottom - bottom)
-    if key not in sheet.figure.pinned_labels and (dx or dy):
-        # While panning, a label slides along its roof to stay in view.
-        shift = dx / line.cos if abs(dx) > abs(dy) or abs(line.sin) < 0.05 else dy / line.sin
-        along += shift
-        slab, dx, dy = line.slabs(along, lift, block), 0.0, 0.0
-        if not within(slab, bounds.grown(0.5))[0] or not 0 <= along <= line.length:
-            return
-    slab[0, :2] += dx, dy
-    centre = float(slab[0, 0]), float(slab[0, 1])
-    texts = block.at(centre, drawn.roof.colour, math.degrees(math.atan2(line.sin, line.cos)))
-    if not texts:
-        return
-    outline = outline_of(texts[0])
-    if crosses:
-        sheet.mask(outline)
-    if abs(lift) > 1.3 * block.height:
-        # The leader runs from the label's left end, where it passes the ends of the labels between.
-        start = along - block.width / 2 - 0.25 * block.height
-        foot = between(drawn.start, drawn.end, min(max((start - block.height) / line.length, 0), 1))
-        head = line.slabs(start, lift, block)[0, :2] + (dx, dy)
-        leader = (float(head[0]), float(head[1])), foot
-        sheet.backing.append(lines(sheet.look.pen(drawn.roof.colour, 0.45), leader))
-        sheet.reserve_lines(leader, Ink.LINE)
-    sheet.texts += texts
-    sheet.space.add(slab, Ink.TEXT)
-    ref = Ref("ceiling", drawn.roof.ceilings[0].id) if drawn.roof.ceilings else sheet.figure_ref
-    gearing = (line.cos * 100 / line.length, line.sin), (line.sin * 100 / line.length, -line.cos)
-    sheet.offer(Handle("label", ref, outline, pin_key=key, offset=offset, gearing=gearing))
+    @cached_property
+    def forms(self) -> list[_Form]:
+        """The best first. A machine's name matters little where the colour gives it too."""
+        roof = self.drawn.roof
+        wordings: dict[tuple[str, ...], float] = {(f"{roof.name} {roof.rate}",): 0, (roof.name, roof.rate): 6}
+        if roof.machine_name:
+            by_colour = self.plot.stage.scene.encoder.colour.encoding == "machine"
+            nameless = (9 if len(roof.machine_name) <= 16 else 0) if by_colour else 25
+            full = f"{roof.machine_name} {roof.name}"
+            named = {(f"{full} {roof.rate}",): 0, (full, roof.rate): 6} if nameless else {}
+            wordings = {**named, **{wording: cost + nameless for wording, cost in wordings.items()}}
+        wordings |= {(roof.name,): 60, (roof.rate,): 65}
+        forms = []
+        for wording, cost in wordings.items():
+            blocks = tuple(self.sheet.look.block(text) for text in wording)
+            half_width = max(block.width for block in blocks) / 2 + 0.15 * self.em
+            forms.append(_Form(blocks, cost, half_width, self.em * (0.5 + _BESIDE * (len(blocks) - 1))))
+        return forms
+
+    def _slabs(self, along: Floats | float, lift: Floats | float, form: _Form) -> Floats:
+        x = self.drawn.start[0] + along * self.cos + lift * self.sin
+        y = self.drawn.start[1] + along * self.sin - lift * self.cos
+        return turned(x, y, self.cos, self.sin, form.half_width, form.half_height)
+
+    def _leaders(self, along: Floats, lift: Floats, form: _Form) -> Floats:
+        """From the left end of a label that is off its line, where it passes the ends of the labels between."""
+        start = along - form.half_width - 0.05 * self.em
+        foot = (start - 0.9 * self.em).clip(0, self.length)
+        return np.hstack([self._slabs(start, lift, form)[:, :2], self._slabs(foot, 0.0, form)[:, :2]])
+
+    def options(self, space: Space, effort: int) -> Options:
+        found = NO_OPTIONS
+        for form in self.forms:
+            straddles = len(form.lines) > 1
+            # A good place in a better form makes the rest a waste of time, until more is asked for.
+            if (straddles and effort) or form.cost > found.costs.min(initial=math.inf) + 4 + 40 * effort:
+                continue
+            found = joined(found, self._options_in(form, {0: 0} if straddles else _LIFTS[effort], space, effort))
+        return found
+
+    def _options_in(self, form: _Form, lifts: dict[float, int], space: Space, effort: int) -> Options:
+        lift, costs = np.repeat(np.array([*lifts.items()], float), len(_PLACES), axis=0).T
+        places, lift = np.tile(_PLACES, len(lifts)), lift * self.em
+        # Flat roofs are labelled at their right ends, slopes towards their left, where kernels are few.
+        costs = costs + form.cost + (3.5 * np.abs(places - 0.14) if self.drawn.roof.is_slope else 6 * (1 - places))
+        half = form.half_width + 0.25 * self.em
+        spare = self.length - 2 * half
+        along = half + places * spare if spare >= 0 else self.length - half - (1 - places) * spare
+        leaders = self._leaders(along, lift, form) if effort else np.full((len(lift), 4), np.nan)
+        own = Options(self._slabs(along, lift, form), leaders, costs + max(0.0, -spare) / self.em * 1.5)
+        own = own.take(within(own.texts, self.plot.rect.grown(-0.5)))
+        prices = _PRICES._replace(reach=0.45 * self.em, own_is_free=True)
+        own.costs[:] += space.cost(own.texts, prices, self.drawn.owner)
+        if effort:
+            own.costs[:] += space.cost(of_segments(own.leaders, 0.4), Prices((60, 9, 0, 3, 0)))
+        return own
+
+    def write_fixed(self, offset: Offset) -> None:
+        sheet, is_pinned = self.sheet, self.key in self.sheet.figure.pinned_labels
+        bounds, (percent, lift) = sheet.page if is_pinned else self.plot.rect, offset
+        forms = [form for form in self.forms if (len(form.lines) > 1) == (abs(lift) < 0.3 * self.em)]
+        as_before = (form for form in forms if all(line.lines[0] in sheet.said_before for line in form.lines))
+        fitting = (form for form in forms if form.half_width < 0.6 * self.length)
+        form, along = next(as_before, None) or next(fitting, forms[-1]), percent / 100 * self.length
+        left, top, right, bottom = (float(side[0]) for side in extents(self._slabs(along, lift, form)))
+        dx = max(0.0, bounds.left - left) + min(0.0, bounds.right - right)
+        dy = max(0.0, bounds.top - top) + min(0.0, bounds.bottom - bottom)
+        if is_pinned:
+            along, lift = along + dx * self.cos + dy * self.sin, lift + dx * self.sin - dy * self.cos
+        elif dx or dy:
+            # While the view pans, a label slides along its roof to stay in sight.
+            along += dx / max(self.cos, 1e-3) if abs(dx) > abs(dy) or abs(self.sin) < 0.05 else dy / self.sin
+        text = self._slabs(along, lift, form)
+        if within(text, bounds.grown(0.5))[0] and (is_pinned or 0 <= along <= self.length):
+            leader: tuple[XY, XY] | None = None
+            if abs(lift) >= _NEEDS_LEADER * self.em:
+                x1, y1, x2, y2 = self._leaders(np.array([along]), np.array([lift]), form)[0].tolist()
+                leader = (x1, y1), (x2, y2)
+            choice = Choice(text[0], leader)
+            commit(sheet.space, choice)
+            self.write(choice)
+
+    def write(self, choice: Choice) -> None:
+        sheet, colour = self.sheet, self.drawn.roof.colour
+        x, y, _, _, *size = choice.text.tolist()
+        form = min(self.forms, key=lambda form: math.dist(size, form[2:]))
+        angle = math.degrees(math.atan2(self.sin, self.cos))
+        for block, lift in zip(form.lines, (_BESIDE, -_BESIDE) if len(form.lines) > 1 else (0,), strict=True):
+            # Two lines are flush right, as the labels of the other flat roofs are.
+            shift = 0 if self.drawn.roof.is_slope else form.half_width - 0.15 * self.em - block.width / 2
+            centre = x + shift + lift * self.em * self.sin, y - lift * self.em * self.cos
+            for text in block.at(centre, colour, angle):
+                if choice.crosses:
+                    sheet.mask(outline_of(text))
+                sheet.texts.append(text)
+        if choice.leader:
+            sheet.backing.append(lines(sheet.look.pen(colour, 0.45), choice.leader))
+        dx, dy, percent = x - self.drawn.start[0], y - self.drawn.start[1], 100 / self.length
+        offset = (dx * self.cos + dy * self.sin) * percent, dx * self.sin - dy * self.cos
+        gearing = (self.cos * percent, self.sin), (self.sin * percent, -self.cos)
+        sheet.handles.append(Handle("label", self.ref, corners(choice.text), "", self.key, offset, gearing))

@@ -8,8 +8,6 @@ from roofdesk.figure.geometry import XY, Axes, clip_segment
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.units import format_rate
 
-_LONGEST_PREFIX = 14
-
 
 class Roof(NamedTuple):
     """One line, in log10 of the data. Ceilings of one machine that would be drawn on top of each other share it."""
@@ -22,8 +20,11 @@ class Roof(NamedTuple):
     ridges: tuple[float, ...]
     """Where a slope ends, or a flat roof starts. Empty if the machine shows no roof of the other kind."""
     colour: str
-    texts: tuple[str, ...]
-    """Ever shorter labels."""
+    name: str
+    rate: str
+    """As printed."""
+    machine_name: str = ""
+    """Where the label should say whose roof it is."""
 
     def log_y(self, log_x: float) -> float:
         return self.log_rate + log_x if self.is_slope else self.log_rate
@@ -54,12 +55,9 @@ def roofs_of(
         other = highest.get(not is_slope)
         ridges = () if other is None else (other - log_rate if is_slope else log_rate - other,)
         names = ", ".join(dict.fromkeys(_name(ceiling, ceilings, references) for ceiling in group))
-        texts = [f"{names} {rate}", names, rate]
-        if name_machine:
-            short = machine.name if len(machine.name) <= _LONGEST_PREFIX else ""
-            texts = [f"{name} {names} {rate}" for name in dict.fromkeys((machine.name, short)) if name] + texts
-        colour = colour_of(machine.id, first)
-        roofs.append(Roof(machine.id, (*group,), log_rate, is_slope, first.id in references, ridges, colour, (*texts,)))
+        owner = machine.name if name_machine else ""
+        is_reference, colour = first.id in references, colour_of(machine.id, first)
+        roofs.append(Roof(machine.id, (*group,), log_rate, is_slope, is_reference, ridges, colour, names, rate, owner))
     return roofs
 
 

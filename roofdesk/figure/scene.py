@@ -10,12 +10,13 @@ import numpy as np
 from roofdesk.figure.cast import Cast, cast_of
 from roofdesk.figure.drawing import Dots
 from roofdesk.figure.encoding import Encoder, MarkerStyle
+from roofdesk.figure.geometry import Rows
 from roofdesk.figure.launch_spots import launch_spots, spots_from
 from roofdesk.figure.marks import Spots
 from roofdesk.figure.roofs import Roof, roofs_of
 from roofdesk.figure.theme import Theme
 from roofdesk.figure.trajectories import Trajectory, trajectories_of
-from roofdesk.figure.visibility import Content, Rows
+from roofdesk.figure.visibility import Content
 from roofdesk.model import hardware
 from roofdesk.model.machines import Ceiling
 from roofdesk.model.phrases import counted

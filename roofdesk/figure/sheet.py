@@ -1,6 +1,7 @@
 """The page while it is being drawn on."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from roofdesk.figure.drawing import Drawing, Handle, Panel
 from roofdesk.figure.geometry import XY, Box
 from roofdesk.figure.marks import Area, Mark
 from roofdesk.figure.scene import Stage
+from roofdesk.figure.solver import Wish, grant
 from roofdesk.figure.space import NOBODY, Ink, Space, of_segments
 from roofdesk.figure.theme import Look
 from roofdesk.model.figures import Figure, Offset
@@ -45,6 +47,10 @@ class Sheet:
     """Leaders and whatever else goes behind the texts."""
     texts: list[Mark] = field(default_factory=list)
     handles: list[Handle] = field(default_factory=list)
+    wishes: list[Wish] = field(default_factory=list)
+    """Labels that wait for a place."""
+    label_costs: dict[str, float] = field(default_factory=dict)
+    """By pin key: how badly each kernel's label sits."""
 
     def __post_init__(self) -> None:
         handles = self.steady.handles if self.steady else []
@@ -61,8 +67,13 @@ class Sheet:
         """Fade whatever runs behind a label."""
         self.backing.append(Area(outline, self.look.theme.background, 0.85))
 
-    def offer(self, handle: Handle) -> None:
-        self.handles.append(handle)
+    def grant_wishes(self) -> None:
+        wishes, self.wishes = self.wishes, []
+        grant(self.space, wishes, self.look.small.size)
+
+    @cached_property
+    def said_before(self) -> set[str]:
+        return {text.text for text in self.steady.texts} if self.steady else set()
 
     @property
     def figure_ref(self) -> Ref:

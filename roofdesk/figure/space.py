@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roofdesk.figure.geometry import Box, Floats
+from roofdesk.figure.geometry import XY, Box, Floats, Rows
+
+Sides = tuple[Floats, Floats, Floats, Floats]
 
 NOBODY = -1
 
@@ -70,12 +72,18 @@ def of_crowd(x: Floats, y: Floats, reach: float, rect: Box) -> Floats:
     return upright(*centres, (ends - starts) * cell / 2 + reach, cell / 2 + reach)
 
 
-def extents(slabs: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def extents(slabs: Floats, margin: float = 0.0) -> Sides:
     """The left, top, right and bottom of each."""
     x, y, along_x, along_y, length, width = slabs.T
     along_x, along_y = np.abs(along_x), np.abs(along_y)
-    across, down = length * along_x + width * along_y, length * along_y + width * along_x
+    across, down = length * along_x + width * along_y + margin, length * along_y + width * along_x + margin
     return x - across, y - down, x + across, y + down
+
+
+def corners(slab: Floats) -> tuple[XY, ...]:
+    x, y, cos, sin, length, width = slab.tolist()
+    signs = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+    return tuple((x + a * length * cos - b * width * sin, y + a * length * sin + b * width * cos) for a, b in signs)
 
 
 def within(slabs: Floats, box: Box) -> np.ndarray:
@@ -88,7 +96,6 @@ class Space:
         # A column per slab: its six numbers, its extents, its ink and its owner.
         self._table = np.empty((12, 256))
         self.count = 0
-        """Setting this back forgets what was added since."""
 
     def add(self, slabs: Floats, ink: Ink, owner: int | np.ndarray = NOBODY) -> None:
         end = self.count + len(slabs)
@@ -100,17 +107,13 @@ class Space:
 
     def cost(self, slabs: Floats, prices: Prices, owner: int = NOBODY) -> Floats:
         """What putting each of `slabs` on the page would cost."""
-        table, reach = self._table[:, : self.count], prices.reach
-        left, top, right, bottom = extents(slabs)
-        left, top, right, bottom = left - reach, top - reach, right + reach, bottom + reach
         if not len(slabs):
             return np.zeros(0)
-        table = table[
-            :, (table[6] < right.max()) & (table[8] > left.min()) & (table[7] < bottom.max()) & (table[9] > top.min())
-        ]
-        near = (table[6] < right[:, None]) & (table[8] > left[:, None])
-        near &= (table[7] < bottom[:, None]) & (table[9] > top[:, None])
-        mine, theirs = np.nonzero(near)
+        table, reach, sides = self._table[:, : self.count], prices.reach, extents(slabs, prices.reach)
+        left, top, right, bottom = sides
+        around = (table[6] < right.max()) & (table[8] > left.min()) & (table[7] < bottom.max()) & (table[9] > top.min())
+        table = table[:, around]
+        mine, theirs = _overlapping(sides, table[6:10], True)
         if not len(mine):
             return np.zeros(len(slabs))
         others = table[:, theirs]
@@ -122,6 +125,18 @@ class Space:
         if reach:
             cost += np.array(prices.nearing)[ink] * foreign * np.minimum(np.maximum(1 - gap / reach, 0), 1)
         return np.bincount(mine, cost, len(slabs)).astype(np.float64, copy=False)
+
+
+def close_pairs(first: Floats, second: Floats, reach: float, wanted: np.ndarray) -> tuple[Rows, Rows, Floats]:
+    """Of the `wanted` pairs, those that may be within `reach`: their two indices, and the gap between them."""
+    mine, theirs = _overlapping(extents(first, reach), extents(second), wanted)
+    return mine, theirs, _gaps(first.T[:, mine], second.T[:, theirs])
+
+
+def _overlapping(first: Sides, second: Sides | Floats, wanted: np.ndarray | bool) -> tuple[Rows, Rows]:
+    (left, top, right, bottom), theirs = np.array(first, np.float32)[:, :, None], np.array(second, np.float32)
+    near = (theirs[0] <= right) & (theirs[2] >= left) & (theirs[1] <= bottom) & (theirs[3] >= top) & wanted
+    return np.divmod(np.flatnonzero(near), max(near.shape[1], 1))
 
 
 def _gaps(first: Floats, second: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -80,38 +81,53 @@ class Block(NamedTuple):
 
 @lru_cache(maxsize=8192)
 def set_text(text: str, font: Font, measure: Measure, width: float, most_lines: int) -> Block:
-    def fits(line: str) -> bool:
-        return measure(line, font) <= width
+    def width_of(line: str) -> float:
+        return measure(line, font)
 
-    paragraphs = plain(text[:_LONGEST]).strip().split("\n")
-    lines = [line for paragraph in paragraphs for line in (_wrap(paragraph, fits) if most_lines > 1 else [paragraph])]
+    lines = plain(text[:_LONGEST]).strip().split("\n")
+    if most_lines > 1:
+        lines = [line for paragraph in lines for line in _wrap_evenly(paragraph, width_of, width)]
     lines[most_lines - 1 :] = [" ".join(lines[most_lines - 1 :])] if len(lines) >= most_lines else []
-    lines = [_shorten(line, fits) for line in lines]
+    lines = [_shorten(line, width_of, width) for line in lines]
     return Block(tuple(lines), tuple(measure(line, font) for line in lines), font)
 
 
-def _wrap(paragraph: str, fits: Callable[[str], bool]) -> list[str]:
+def _wrap_evenly(paragraph: str, width_of: Callable[[str], float], width: float) -> list[str]:
+    """In the fewest lines, of about equal length, so that no word is left alone on the last."""
+    lines = _wrap(paragraph, width_of, width)
+    least = max(map(width_of, paragraph.split()), default=0.0)
+    for tenths in range(9, 4, -1) if 1 < len(lines) <= 4 else ():
+        narrower = _wrap(paragraph, width_of, width * tenths / 10)
+        if len(narrower) > len(lines) or width * tenths / 10 < least:
+            break
+        lines = narrower
+    return lines
+
+
+def _wrap(paragraph: str, width_of: Callable[[str], float], width: float) -> list[str]:
     lines = [""]
     for word in paragraph.split():
         # A word that no line can hold, such as a sentence in Chinese, breaks anywhere.
-        for index, piece in enumerate([word] if fits(word) else word):
+        for index, piece in enumerate([word] if width_of(word) <= width else word):
             longer = f"{lines[-1]}{'' if index else ' '}{piece}".lstrip()
-            if fits(longer) or not lines[-1]:
+            if width_of(longer) <= width or not lines[-1]:
                 lines[-1] = longer
             else:
                 lines.append(piece)
     return lines
 
 
-def _shorten(line: str, fits: Callable[[str], bool]) -> str:
+def _shorten(line: str, width_of: Callable[[str], float], width: float) -> str:
     """Cut from the middle, since names tend to differ at their ends."""
-    if fits(line):
+    if width_of(line) <= width:
         return line
-    for kept in range(min(len(line), 300) - 1, 0, -1):
+
+    def cut(kept: int) -> str:
         tail = kept * 2 // 5
-        if fits(shorter := f"{line[: kept - tail].rstrip()}…{line[len(line) - tail :].lstrip()}"):
-            return shorter
-    return ""
+        return f"{line[: kept - tail].rstrip()}…{line[len(line) - tail :].lstrip()}"
+
+    kept = bisect(range(1, len(line)), width, key=lambda kept: width_of(cut(kept)))
+    return cut(kept) if kept else ""
 
 
 def outline_of(text: Text) -> tuple[XY, ...]:

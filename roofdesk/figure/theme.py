@@ -93,7 +93,7 @@ class Look:
 
     @cached_property
     def small(self) -> Font:
-        return self.font(0.875)
+        return self.font(0.86)
 
     def pen(self, colour: str, width: float, dash: tuple[float, ...] = (), opacity: float = 1.0) -> Pen:
         return Pen(colour, width * self.unit, dash, opacity)

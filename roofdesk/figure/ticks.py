@@ -33,10 +33,8 @@ def ticks_for(low: float, high: float, length: float, room: float, base: int, lo
     minor = [exponent * power for exponent in range(first, last + 1) if exponent % stride and decade * power > 2]
     if base == 10 and stride == 1 and decade > 24:
         minor = [value for value, _ in _multiples(low, high, range(2, 10))]
-    if len(exponents) >= 2 or stride > 1:
-        major = _powers(base, exponents)
-    else:
-        major = _between_powers(low, high, decade, room)
+    enough = len(exponents) >= (2 if base == 2 or decade * 0.3 < 1.5 * room else 3) or stride > 1
+    major = _powers(base, exponents) if enough else _between_powers(low, high, decade, room)
     return Ticks(
         [tick._replace(log_value=tick.log_value + log_unit) for tick in major], [value + log_unit for value in minor]
     )
@@ -60,7 +58,7 @@ def _multiples(low: float, high: float, digits: range | tuple[int, ...]) -> list
 
 
 def _between_powers(low: float, high: float, decade: float, room: float) -> list[Tick]:
-    """For a range with fewer than two powers in it: 1, 2, 5, or round steps when closer still."""
+    """For a range with too few powers in it: 1, 2, 5, or round steps when closer still."""
     values = [value for _, value in _multiples(low, high, (1, 2, 5) if decade * 0.3 >= room else (1, 3))]
     if len(values) < 3 and high - low < 0.7:
         top = 10**high

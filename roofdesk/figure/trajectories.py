@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roofdesk.figure.cast import Cast
-from roofdesk.figure.visibility import Content, Rows
+from roofdesk.figure.geometry import Rows
+from roofdesk.figure.visibility import Content
 from roofdesk.model.ranking import lineage
 from roofdesk.model.runs import Kernel
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from roofdesk.figure.geometry import Rows
 from roofdesk.model import edits, hardware
 from roofdesk.model.figures import Figure
 from roofdesk.model.launches import Mask
@@ -16,8 +16,6 @@ from roofdesk.model.points import Points, points_of
 from roofdesk.model.project import Project
 from roofdesk.model.ranking import lineage
 from roofdesk.model.record import cached_by_identity
-
-Rows = NDArray[np.int64]
 
 FEW_CEILINGS = 6
 """Up to this many in all, every ceiling is shown."""

@@ -83,8 +83,8 @@ def pixel_size(width_pt: float, height_pt: float, dpi: float) -> tuple[int, int]
     width, height = (max(1, round(side * dpi / 72)) for side in (width_pt, height_pt))
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE_PIXELS:
         raise RoofdeskError(
-            f"An image of {width:,} × {height:,} pixels is too large: the limit is {MAX_PIXELS // 10**6} million pixels, "
-            f"and {MAX_SIDE_PIXELS:,} a side. Lower the dpi, or write a PDF or an SVG."
+            f"An image of {width:,} × {height:,} pixels is too large: the limit is "
+            f"{MAX_PIXELS // 10**6} million pixels, and {MAX_SIDE_PIXELS:,} a side. Lower the dpi, or write a PDF or an SVG."
         )
     return width, height
 
