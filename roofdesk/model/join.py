@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from dataclasses import replace as replace_columns
 from functools import cached_property
 
 import numpy as np
@@ -83,6 +84,8 @@ def join_runs(runs: Sequence[Run], kernels: Mapping[str, Kernel]) -> Run:
     if len(runs) == 1:
         return runs[0]
     kernel_ids, positions = _match(runs, kernels)
+    if len(kernel_ids) == 1:
+        runs = _as_totals_of_named(runs, kernels)
     parts = [_Part(run, position, len(kernel_ids)) for run, position in zip(runs, positions, strict=True)]
     shared = np.bincount(np.concatenate([part.positions for part in parts]), minlength=len(kernel_ids)) > 1
     if not shared.any():
@@ -128,6 +131,17 @@ def _match(runs: Sequence[Run], kernels: Mapping[str, Kernel]) -> tuple[list[str
         for own in names
     ]
     return [key for _, key in found.values()], positions
+
+
+def _as_totals_of_named(runs: Sequence[Run], kernels: Mapping[str, Kernel]) -> list[Run]:
+    """The counts of a whole program cover all launches of its one kernel, and not just one."""
+    calls = max(float(run.launches.calls.sum()) for run in runs)
+    return [
+        replace(run, launches=replace_columns(run.launches, calls=np.array([calls])))
+        if len(run.launches) == 1 and kernels[run.kernel_ids[0]].name == WHOLE_PROGRAM
+        else run
+        for run in runs
+    ]
 
 
 def _choose_sources(parts: Sequence[_Part]) -> tuple[Sources, Indices]:

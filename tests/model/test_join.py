@@ -93,6 +93,11 @@ def test_an_unnamed_kernel_joins_a_lone_named_one():
     assert point(run, "solver").rate == 0.5
 
 
+def test_a_whole_program_covers_every_launch_of_its_kernel():
+    solver = part(("solver", {"FP64": 1.0}), ("solver", {"FP64": 1.0}))
+    assert point(joined(solver, part((WHOLE_PROGRAM, {"DRAM": 8.0}))), "solver").amounts == {"FP64": 2.0, "DRAM": 8.0}
+
+
 def test_symbol_suffixes_do_not_matter():
     run = joined(part(("a() [clone .kd]", {"FP64": 1.0})), part(("a()", {"L2": 2.0})))
     assert point(run, "a() [clone .kd]").intensity == {"L2": 0.5}

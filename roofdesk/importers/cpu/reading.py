@@ -1,0 +1,158 @@
+"""What the CPU importers share: bad values, open choices, and the run or machine that comes of a file."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from roofdesk.errors import ReadError
+from roofdesk.importers.contract import Choice, Imported, ReadOptions
+from roofdesk.importers.counters import impossible
+from roofdesk.importers.numbers import parse_number
+from roofdesk.importers.source import Source
+from roofdesk.model import gaps, hardware
+from roofdesk.model.launches import Column, Launches
+from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
+from roofdesk.model.runs import Kernel, Provenance, Run, new_kernel
+
+CUT_OFF = "the file is cut off here"
+_SHOWN = 3
+_LARGEST_CELL = 1e24
+"""Far beyond any 64-bit counter or machine, in base units."""
+
+
+@dataclass
+class Problems:
+    """The values of a file that could not be used."""
+
+    found: list[str] = field(default_factory=list)
+
+    def add(self, place: int | str, problem: str) -> None:
+        """`place` is a line number, where the format has any."""
+        self.found.append(f"line {place}: {problem}" if isinstance(place, int) else f"{place}: {problem}")
+
+    def amount(self, cell: object, place: int | str, what: str, scale: float = 1.0, decimal: str = ".") -> float:
+        """The cell's value times `scale`; NaN if it is missing, and also reported if it is no possible amount."""
+        try:
+            value = parse_number(str(cell), decimal) * scale
+        except ValueError:
+            value = math.inf
+        if value == 0 or math.isnan(value) or 1 / _LARGEST_CELL <= value <= _LARGEST_CELL:
+            return value
+        self.add(place, f"{what} cannot be {str(cell)[:30]!r}")
+        return math.nan
+
+    @property
+    def notices(self) -> list[str]:
+        found = list(dict.fromkeys(self.found))
+        more = f"; and {len(found) - _SHOWN} more" if len(found) > _SHOWN else ""
+        return [f"Left out: {'; '.join(found[:_SHOWN])}{more}."] if found else []
+
+    def nothing_left(self, path: Path, what: str, remedy: str) -> ReadError:
+        return ReadError(path, f"it holds no {what}" + (f" ({self.found[0]})" if self.found else ""), remedy=remedy)
+
+
+class Remedies(NamedTuple):
+    """How to collect what a file lacks, each to follow a colon."""
+
+    work: str
+    traffic: str
+    time: str
+
+    def notices(self, known: Iterable[str]) -> list[str]:
+        """One for each gap, given the resources (and "seconds") that some kernel has."""
+        names = set(known)
+        no_dram = gaps.no_counts_of("DRAM") if names & set(hardware.LEVELS) else gaps.NO_BYTES
+        lacking = {
+            f"{gaps.NO_WORK}: {self.work}.": not names & set(hardware.OP_CLASSES),
+            f"{no_dram}: {self.traffic}.": "DRAM" not in names,
+            f"{gaps.NO_TIME}: {self.time}.": "seconds" not in names,
+        }
+        return [notice for notice, applies in lacking.items() if applies]
+
+
+def answered(choice: Choice, source: Source, options: ReadOptions) -> Choice:
+    """`choice` with the user's answer, if there is one."""
+    answer = options.choices.get(choice.key, choice.chosen)
+    if answer is not None and answer not in choice.answers:
+        remedy = f"Choose one of {', '.join(choice.answers)}."
+        raise ReadError(source.path, f"it has no {choice.key} {answer!r}", remedy=remedy)
+    return Choice(choice.key, choice.question, choice.answers, answer)
+
+
+def answers(choices: Iterable[Choice]) -> dict[str, str]:
+    return {choice.key: choice.chosen for choice in choices if choice.chosen is not None}
+
+
+def decode_json(path: Path, text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        offset = str(error).partition("(byte ")[2].rstrip(")")
+        line = text.encode().count(b"\n", 0, int(offset) if offset.isdigit() else None) + 1
+        problem = "the JSON is cut off" if "truncated" in str(error) else "the JSON is damaged"
+        raise ReadError(path, problem, line=line, remedy="Copy the file again, or repeat the measurement.") from error
+
+
+def distinct_kernels(names: Sequence[str]) -> list[Kernel]:
+    """A kernel for each row. Repeats of a name are numbered; the first is not, so that it matches other runs."""
+    seen = Counter[str]()
+    kernels = []
+    for name in names:
+        seen[name] += 1
+        kernels.append(new_kernel(name, {"repeat": f"repeat {seen[name]}"} if seen[name] > 1 else None))
+    return kernels
+
+
+def counted_run(
+    name: str, kernels: Sequence[Kernel], columns: Mapping[str, Column], provenance: Provenance, remedies: Remedies
+) -> Run:
+    """A run with a row for each kernel, from columns by resource, "seconds" and "calls". Its gaps become notices."""
+    usable = {key: np.where(impossible(column), np.nan, column) for key, column in columns.items()}
+    unknown = np.full(len(kernels), np.nan)
+    calls = usable.pop("calls", unknown)
+    if "seconds" in usable:
+        usable["seconds"][usable["seconds"] == 0] = np.nan
+    known = {key: column for key, column in usable.items() if not np.isnan(column).all()}
+    launches = Launches(
+        tuple(kernel.id for kernel in kernels),
+        np.arange(len(kernels), dtype=np.int32),
+        np.where(calls >= 1, calls.round(), 1.0),
+        known.get("seconds", unknown),
+        {resource: known[resource] for resource in sorted(known.keys() - {"seconds"}, key=hardware.resource_order)},
+    )
+    provenance = replace(
+        provenance,
+        formulas={key: text for key, text in provenance.formulas.items() if key in known},
+        notices=tuple(dict.fromkeys((*remedies.notices(known), *provenance.notices))),
+    )
+    return Run(name, launches=launches, provenance=provenance)
+
+
+def measured_machine(
+    source: Source,
+    ceilings: Sequence[Ceiling],
+    problems: Problems,
+    *,
+    scope: str = "",
+    notices: Sequence[str] = (),
+    choice: Choice | None = None,
+) -> Imported:
+    """What a file of ceilings holds."""
+    if not ceilings:
+        raise problems.nothing_left(source.path, "ceilings", "Check that the benchmark finished.")
+    return Imported(
+        machines=(Machine(source.name, ceilings_by_id(ceilings), scope),),
+        notices=tuple(f"{source.path.name}: {notice}" for notice in (*notices, *problems.notices)),
+        choices=(choice,) if choice and len(choice.answers) > 1 else (),
+    )
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
