@@ -22,7 +22,7 @@ from roofdesk.importers.layouts import KERNEL
 from roofdesk.importers.numbers import Numbers, parse_arrow_column
 from roofdesk.importers.source import Source
 from roofdesk.importers.streaming import Scan, Shape
-from roofdesk.model.launches import Column
+from roofdesk.model.launches import Codes, Column
 
 FIRST_BLOCK_BYTES = 1 << 17
 """Small, because the block that holds the header is read in Python."""
@@ -169,11 +169,16 @@ def _count_lines(data: Any) -> int:
     return sum(int(np.count_nonzero(data[start : start + step] == ord("\n"))) for start in range(0, len(data), step))
 
 
+def _codes(column: Any) -> Codes:
+    # Unlike to_numpy, this does not import pandas where it is installed.
+    return np.asarray(np.from_dlpack(column.indices), np.int32)
+
+
 def _labels(column: Any, suffix: str) -> Labels:
-    codes, values = np.from_dlpack(column.indices), column.dictionary
+    codes, values = _codes(column), column.dictionary
     if suffix:
         stems = pc.dictionary_encode(pc.replace_substring_regex(values, suffix, ""))
-        codes, values = np.from_dlpack(stems.indices)[codes], stems.dictionary
+        codes, values = _codes(stems)[codes], stems.dictionary
     # Interned, so that the blocks share one copy of each long name.
     return Labels(codes.astype(np.min_scalar_type(len(values))), list(map(sys.intern, values.to_pylist())))
 
@@ -181,7 +186,7 @@ def _labels(column: Any, suffix: str) -> Labels:
 def _numbers(column: Any, decimal: str) -> Numbers:
     if column.type != _REPEATING_TEXT:
         return parse_arrow_column(column, decimal)
-    codes, (values, bad) = np.from_dlpack(column.indices), parse_arrow_column(column.dictionary, decimal)
+    codes, (values, bad) = _codes(column), parse_arrow_column(column.dictionary, decimal)
     return Numbers(values.take(codes), np.flatnonzero(np.isin(codes, bad)) if len(bad) else bad)
 
 

@@ -42,10 +42,10 @@ class Labels:
         return self.values[int(self.codes[row])]
 
     def where(self, test: Callable[[str], object]) -> Mask:
-        return np.array([bool(test(value)) for value in self.values], bool)[self.codes]
+        return np.array([bool(test(value)) for value in self.values], bool).take(self.codes)
 
     def as_numbers(self, convert: Callable[[str], float]) -> Column:
-        return np.array([convert(value) for value in self.values], np.float64)[self.codes]
+        return np.array([convert(value) for value in self.values], np.float64).take(self.codes)
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ class Groups:
         sizes = self.sizes
         starts = np.cumsum(sizes) - sizes
         last = np.maximum(np.bincount(self.of_row[~np.isnan(column)], minlength=len(self)) - 1, 0)
-        return (ordered[starts + last // 2] + ordered[starts + (last + 1) // 2]) / 2
+        return np.asarray((ordered[starts + last // 2] + ordered[starts + (last + 1) // 2]) / 2)
 
     def merge(self, rows: Rows) -> Rows:
         """A row per group, in which a number that several rows give counts once."""

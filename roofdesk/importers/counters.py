@@ -113,7 +113,7 @@ def counter_names(*tables: FormulaTable) -> set[str]:
 
 def impossible(column: Column) -> Mask:
     """Where a value is negative, infinite or absurd. NaN is unknown, not impossible."""
-    return (column > LARGEST) | ((column < SMALLEST) & (column != 0))
+    return np.asarray((column > LARGEST) | ((column < SMALLEST) & (column != 0)))
 
 
 def _first_available(alternatives: Sequence[Formula], counters: Counters) -> tuple[Column | None, list[Formula]]:

@@ -1,5 +1,6 @@
 """What the GPU importers share once they have a row per launch: a run per device, and notices about what it lacks."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from roofdesk.model.launches import MAX_LAUNCHES, Column, Launches, Mask
 from roofdesk.model.runs import Kernel, new_kernel
 
 SECONDS, CALLS, DEVICE = "seconds", "calls", "device"
+_MOST_NAMED = 7
 
 
 def require_launches(scan: Scan, count: int, remedy: str) -> None:
@@ -30,8 +32,28 @@ def by_device(rows: Rows, name: str, *keys: str) -> Iterator[tuple[str, Rows]]:
     """Each device's launches, with a name for its run."""
     devices = Groups.by(rows.keys(DEVICE, *keys) or [np.zeros(len(rows))])
     for index, first_row in enumerate(devices.first_rows):
-        device = rows.label(DEVICE).at(first_row) or index
+        # Devices are called "2", "Agent 2" or "Tesla V100 (2)".
+        device = (re.findall(r"\d+", rows.label(DEVICE).at(first_row)) or [index])[-1]
         yield name if len(devices) == 1 else f"{name} GPU {device}", rows.take(devices.of_row == index)
+
+
+def join_passes(passes: Sequence[Rows], averaged: Sequence[str] = ()) -> tuple[Rows, bool]:
+    """Pair each kernel's n-th launch in every pass, and say whether any was left over.
+
+    A counter that is in several passes counts once, and those in `averaged` by their mean.
+    """
+    if len(passes) == 1:
+        return passes[0], False
+    rows = Rows.concatenate(passes)
+    keys = rows.keys(KERNEL, DEVICE)
+    pass_of_row = np.repeat(np.arange(len(passes)), list(map(len, passes)))
+    launches = Groups.by([*keys, Groups.by([pass_of_row, *keys]).occurrence])
+    means = {
+        name: launches.mean(np.where(rows.numbers[name] > 0, rows.numbers[name], np.nan))
+        for name in averaged
+        if name in rows.numbers
+    }
+    return launches.merge(rows).with_numbers(means), bool((launches.sizes < len(passes)).any())
 
 
 def launches_of(rows: Rows, derived: Derived, kernels: dict[str, Kernel]) -> Launches:
@@ -86,20 +108,27 @@ class Advice:
         notices = []
         for is_level, general in ((False, gaps.NO_WORK), (True, gaps.NO_BYTES)):
             lacking = [resource for resource in absent if hardware.is_level(resource) == is_level]
-            if any(hardware.is_level(resource) == is_level for resource in derived.amounts):
-                notices += [self._lack(gaps.no_counts_of(resource), [resource], rows, derived) for resource in lacking]
-            elif lacking:
-                notices.append(self._lack(general, lacking, rows, derived))
+            has_others = any(hardware.is_level(resource) == is_level for resource in derived.amounts)
+            if lacking:
+                notices.append(self._lack(_no_counts_of(lacking) if has_others else general, lacking, rows))
         if SECONDS not in derived.columns and self.timing:
             notices.append(f"{gaps.NO_TIME}. {self.timing}")
         return notices + _patchy(rows, derived.amounts | _durations(derived, bool(self.timing)))
 
-    def _lack(self, opening: str, resources: Sequence[str], rows: Rows, derived: Derived) -> str:
+    def _lack(self, opening: str, resources: Sequence[str], rows: Rows) -> str:
         counters = list(dict.fromkeys(name for resource in resources for name in self.formulas[resource][0].weights))
-        begun = [r for r in resources if any(name in rows.numbers for name in self.formulas[r][0].weights)]
-        missing = derived.counters_missing_for(begun)
-        cause = f", for lack of {listed(missing)}" if 0 < len(missing) < len(counters) else ""
-        return f"{opening}{cause}. Collect them with: {self.command(counters)}"
+        missing = [name for name in counters if name not in rows.numbers or np.isnan(rows.numbers[name]).all()]
+        command = self.command(counters)
+        # A join takes whole quantities, so the command also repeats the counters that are there.
+        if not missing or (missing == counters and counters[0] in command):
+            return f"{opening}. Collect them with: {command}"
+        if len(missing) > _MOST_NAMED:
+            missing[_MOST_NAMED - 1 :] = [f"{len(missing) - _MOST_NAMED + 1} more"]
+        return f"{opening}, for lack of {listed(missing)}. Collect them with: {command}"
+
+
+def _no_counts_of(resources: Sequence[str]) -> str:
+    return gaps.no_counts_of(resources[-1]).replace(resources[-1], " or ".join(resources))
 
 
 def _durations(derived: Derived, wanted: bool) -> dict[str, Column]:

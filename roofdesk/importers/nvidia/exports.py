@@ -47,11 +47,11 @@ def _recognise(header: Sequence[str]) -> Layout | None:
         return None
     long = locate(names, _LONG_LABELS)
     if METRIC in long and _UNIT in long:
-        for kind, numbers, extra in (
+        for kind, wanted, extra in (
             ("long", {ID: ("ID",), VALUE: ("Metric Value",)}, {}),
             ("summary", {CALLS: ("Invocations",), VALUE: ("Average",)}, _SHAPE_LABELS),
         ):
-            if len(found := locate(names, numbers)) == len(numbers):
+            if len(found := locate(names, wanted)) == len(wanted):
                 labels |= long | locate(names, extra)
                 return Layout(kind, header, labels, found, needs_metric=meaning_of, is_ragged=True)
         return None
@@ -168,7 +168,7 @@ def _long_readings(rows: Rows, launches: Groups) -> Iterator[_Reading]:
         if meaning := meaning_of(name):
             own = np.flatnonzero(names.codes == code)
             own_units = units.codes[own]
-            for unit in np.flatnonzero(np.bincount(own_units)):
+            for unit in np.flatnonzero(np.bincount(own_units)).tolist():
                 values = launches.first_known(rows.numbers[VALUE], own[own_units == unit])
                 yield _Reading(meaning, name, units.values[unit], values)
 

@@ -1,0 +1,191 @@
+"""nvprof's CSV output: tables of metrics, GPU traces and time summaries. The formulas follow NERSC's scripts."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from roofdesk.errors import ReadError
+from roofdesk.importers.columns import Groups, Rows
+from roofdesk.importers.contract import Imported, ReadOptions
+from roofdesk.importers.counters import Formula, counter_names, derive, impossible
+from roofdesk.importers.gpu_runs import (
+    CALLS,
+    DEVICE,
+    SECONDS,
+    Advice,
+    by_device,
+    join_passes,
+    launches_of,
+    require_launches,
+)
+from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout, locate
+from roofdesk.importers.numbers import decimal_mark, is_number, parse_column
+from roofdesk.importers.source import Source
+from roofdesk.importers.streaming import Fault, Scan, Table, scan
+from roofdesk.model import gaps
+from roofdesk.model.launches import Column
+from roofdesk.model.runs import Kernel, Provenance, Run
+from roofdesk.model.units import Dimension, unit_scale
+
+TRANSACTION_BYTES = 32
+DURATION, READ_THROUGHPUT = "duration", "dram_read_throughput"
+TRACE_COMMAND = "nvprof --csv --print-gpu-trace --log-file times.csv ./app"
+
+
+def _transactions(*kinds: str) -> list[Formula]:
+    return [Formula({f"{kind}_transactions": 1 for kind in kinds}, TRANSACTION_BYTES)]
+
+
+AMOUNTS = {
+    "FP64": [Formula({"flop_count_dp": 1})],
+    "FP32": [Formula({"flop_count_sp": 1})],
+    "FP16": [Formula({"flop_count_hp": 1})],
+    "L1": _transactions("gld", "gst", "atomic", "local_load", "local_store", "shared_load", "shared_store"),
+    "L2": _transactions("l2_read", "l2_write"),
+    "DRAM": _transactions("dram_read", "dram_write"),
+}
+_ESTIMATE = Formula({"dram_read_transactions": 1}, TRANSACTION_BYTES, over=(READ_THROUGHPUT,))
+_FORMULAS = {SECONDS: [Formula({DURATION: 1}), _ESTIMATE], **AMOUNTS}
+_METRICS = counter_names(_FORMULAS) - {DURATION}
+_TIMING = f"Join a trace from: {TRACE_COMMAND}"
+_ADVICE = Advice(AMOUNTS, lambda names: f"nvprof --csv --metrics {','.join(names)} ./app", _TIMING)
+
+_TYPE, _GRID = "type", "grid"
+_CORRELATION_ID = r" \[\d+\]$"
+_NUMBER_AND_UNIT = re.compile(r"(.*?)\s*([A-Za-z]*B/s|)", re.DOTALL)
+_TABLES = {
+    # By kind: the cells that mark its header, its labels and its numbers.
+    "metrics": (
+        {"kernel", "invocations", "metric name", "avg"},
+        {KERNEL: ["Kernel"], DEVICE: ["Device"], METRIC: ["Metric Name"], VALUE: ["Avg"]},
+        {CALLS: ["Invocations"]},
+    ),
+    "launch metrics": (
+        {"device", "context", "stream", "kernel"},
+        {KERNEL: ["Kernel"], DEVICE: ["Device"]},
+        {metric: [metric] for metric in sorted(_METRICS)},
+    ),
+    "trace": (
+        {"start", "duration", "grid x", "name"},
+        {KERNEL: ["Name"], DEVICE: ["Device"], _GRID: ["Grid X"]},
+        {DURATION: ["Duration"]},
+    ),
+    "summary": (
+        {"time(%)", "time", "calls", "avg", "name"},
+        {KERNEL: ["Name"], _TYPE: ["Type"]},
+        {DURATION: ["Time"], CALLS: ["Calls"]},
+    ),
+}
+
+
+def _recognise(header: Sequence[str]) -> Layout | None:
+    cells = {cell.lower() for cell in header}
+    for kind, (marks, labels, numbers) in _TABLES.items():
+        if marks <= cells:
+            suffix = _CORRELATION_ID if kind == "trace" else ""
+            found = locate(header, labels), locate(header, numbers)
+            return Layout(kind, header, *found, has_units_row=kind != "metrics", kernel_suffix=suffix)
+    # Events and Unified Memory have tables of their own.
+    return Layout("other", header) if "device" in cells and not any(map(is_number, header)) else None
+
+
+FORMAT = Format(("device", "time(%)", "grid x", "invocations"), _recognise)
+
+
+def sniff(source: Source) -> bool:
+    return "== NVPROF is profiling" in source.head or FORMAT.first_layout(source.head) is not None
+
+
+def read(source: Source, options: ReadOptions) -> Imported:
+    found = scan(source, FORMAT, options.progress)
+    counted = [_counts(table, found) for table in found.tables if table.layout.kind.endswith("metrics")]
+    traces = [_times(table, found) for table in found.tables if table.layout.kind == "trace"]
+    # A summary beside a trace repeats it.
+    timed = traces or [_times(table, found) for table in found.tables if table.layout.kind == "summary"]
+    require_launches(found, sum(map(len, counted + timed)), f"Profile with: {TRACE_COMMAND}")
+    launches = _with_times(_join_passes(counted), timed) if counted else Rows.concatenate(timed)
+
+    kernels: dict[str, Kernel] = {}
+    runs = []
+    for name, rows in by_device(launches, source.name):
+        derived = derive(_FORMULAS, rows.numbers)
+        notices = [*found.notices, *_ADVICE.notices(rows, derived)]
+        if READ_THROUGHPUT in derived.formulas.get(SECONDS, ""):
+            notices.append(f"{gaps.ESTIMATED_TIME} from {READ_THROUGHPUT}, roughly if launches differ. {_TIMING}")
+        device = re.sub(r" \(\d+\)$", "", rows.label(DEVICE).at(0))
+        provenance = Provenance("nvprof", (source.path.name,), device, derived.formulas, tuple(notices))
+        runs.append(Run(name, launches=launches_of(rows, derived, kernels), provenance=provenance))
+    return Imported(tuple(runs), kernels)
+
+
+def _times(table: Table, found: Scan) -> Rows:
+    """The kernels of a trace or a summary, with the duration of one launch."""
+    rows = table.rows
+    is_kernel = ~rows.labels[KERNEL].where(lambda name: name.startswith("[")) & ("API calls" not in table.title)
+    if _TYPE in rows.labels:
+        is_kernel &= rows.labels[_TYPE].where(lambda kind: kind.lower() == "gpu activities")
+    if _GRID in rows.labels:
+        is_kernel &= rows.labels[_GRID].where(bool)
+    rows = rows.take(is_kernel & (rows.number(CALLS, 1.0) >= 1))
+    scale = unit_scale(table.units.get(DURATION, ""), Dimension.TIME)
+    if scale is None:
+        remedy = "Keep the row of units that nvprof writes below the header."
+        raise ReadError(found.path, "its times have no known unit", line=int(table.rows.lines[0]), remedy=remedy)
+    return rows.with_numbers({DURATION: scale * rows.numbers[DURATION] / rows.number(CALLS, 1.0)}, (_TYPE, _GRID))
+
+
+def _counts(table: Table, found: Scan) -> Rows:
+    """What one launch counted, in a row for each launch or for each kernel."""
+    rows = table.rows
+    if table.layout.kind == "launch metrics":
+        scale = _bytes_per_second(table.units.get(READ_THROUGHPUT, ""))
+        return rows.with_numbers({READ_THROUGHPUT: scale * rows.number(READ_THROUGHPUT)})
+    rows = rows.take(rows.numbers[CALLS] >= 1)
+    kernels = Groups.by(rows.keys(KERNEL, DEVICE))
+    metrics = dict(_averages(rows, kernels, found))
+    return rows.take(kernels.first_rows).with_numbers(metrics, (METRIC, VALUE))
+
+
+def _averages(rows: Rows, kernels: Groups, found: Scan) -> Iterator[tuple[str, Column]]:
+    names, cells = rows.labels[METRIC], rows.labels[VALUE]
+    parts = [match.groups() for match in map(_NUMBER_AND_UNIT.fullmatch, cells.values) if match]
+    texts = [number for number, _ in parts]
+    distinct, unreadable = parse_column(texts, decimal_mark(texts))
+    distinct[unreadable] = -1
+    scales = np.array([_bytes_per_second(unit) for _, unit in parts])
+    for code, metric in enumerate(map(str.lower, names.values)):
+        if metric not in _METRICS:
+            continue
+        own = np.flatnonzero(names.codes == code)
+        values = (distinct * scales if metric == READ_THROUGHPUT else distinct)[cells.codes]
+        if len(bad := own[impossible(values[own])]):
+            found.faults.append(Fault(int(rows.lines[bad[0]]), metric, len(bad)))
+            values[bad] = np.nan
+        yield metric, kernels.first_known(values, own)
+
+
+def _bytes_per_second(unit: str) -> float:
+    """nvprof's GB is 2^30 bytes. NaN for what is no unit."""
+    return unit_scale(re.sub("(?i)^([kmgt])b", r"\1iB", unit), Dimension.BANDWIDTH) or math.nan
+
+
+def _join_passes(tables: Sequence[Rows]) -> Rows:
+    """Tables of different metrics are passes over the same launches; tables of the same ones add launches."""
+    passes: dict[frozenset[str], list[Rows]] = {}
+    for rows in tables:
+        passes.setdefault(frozenset(rows.numbers), []).append(rows)
+    return join_passes([Rows.concatenate(parts) for parts in passes.values()])[0]
+
+
+def _with_times(counted: Rows, timed: Sequence[Rows]) -> Rows:
+    """Give each kernel the mean duration of its timed launches, on its own device where the times name one."""
+    if not timed:
+        return counted
+    rows = Rows.concatenate([counted, *timed])
+    kernels = Groups.by(rows.keys(KERNEL, DEVICE) if DEVICE in timed[0].labels else rows.keys(KERNEL))
+    durations = rows.numbers[DURATION]
+    calls = np.where(np.isnan(durations), np.nan, np.nan_to_num(rows.number(CALLS), nan=1.0))
+    means = kernels.mean(durations * calls) / kernels.mean(calls)
+    return counted.with_numbers({DURATION: means[kernels.of_row[: len(counted)]]})
