@@ -105,9 +105,8 @@ def _run_numbers(points: Points, region: View | None) -> dict[str, float]:
     numbers = {"kernels": float(rows.sum())}
     if seconds := float(np.nansum(points.seconds[rows])):
         numbers["total_seconds"] = seconds
-    if rows.any():
-        numbers["mean_rate"] = math.exp(np.log(points.height[rows]).mean())
-        numbers["mean_intensity"] = math.exp(np.log(points.outer_intensity[rows]).mean())
+    # A checksum of where they are. The irrational weight keeps a move along a sloped roof from cancelling out.
+    numbers["places"] = float((np.log(points.height[rows]) + math.e * np.log(points.outer_intensity[rows])).sum())
     return {f"{quantity}:{points.run_id}": value for quantity, value in numbers.items()}
 
 
@@ -118,7 +117,7 @@ def changes_since(project: Project, thread: Thread) -> list[str]:
     then, now = thread.numbers, numbers_of(project, thread)
     # A ceiling or a run that came later is no change to what was being discussed; a kernel's missing time is.
     keys = {**then, **now} if thread.anchor.kind == "point" else then
-    changed = (key for key in keys if not math.isclose(then.get(key, math.nan), now.get(key, math.nan), rel_tol=1e-9))
+    changed = (key for key in keys if not math.isclose(then.get(key, math.nan), now.get(key, math.nan), rel_tol=1e-12))
     lines = (_change(project, key, then.get(key), now.get(key)) for key in changed)
     return list(dict.fromkeys(filter(None, lines)))
 
@@ -130,11 +129,13 @@ def _change(project: Project, key: str, then: float | None, now: float | None) -
             return "A ceiling was deleted"
         machine, ceiling = found
         return _arrow(f"{machine.name} {ceiling.name}", then, now, lambda v, n: format_rate(v, ceiling.resource, n))
-    if quantity in _RUN_QUANTITIES:
+    if quantity in ("places", *_RUN_QUANTITIES):
         if owner not in project.runs:
             return "A run was deleted"
+        if quantity == "places":
+            return f"{project.runs[owner].name}: points have moved"
         label, show = _RUN_QUANTITIES[quantity]
-        # With no kernels left there is no mean, which the count has already said.
+        # With no kernels left there is no time, which the count has already said.
         return "" if now is None else _arrow(f"{project.runs[owner].name}: {label}", then, now, show)
     if quantity in _POINT_QUANTITIES:
         label, show = _POINT_QUANTITIES[quantity]
@@ -166,6 +167,4 @@ _POINT_QUANTITIES: dict[str, tuple[str, Show]] = {
 _RUN_QUANTITIES: dict[str, tuple[str, Show]] = {
     "kernels": ("kernels", lambda count, _: f"{count:,.0f}"),
     "total_seconds": ("time", partial(_quantity, Dimension.TIME)),
-    "mean_rate": ("mean rate", partial(_quantity, Dimension.RATE)),
-    "mean_intensity": ("mean intensity", format_number),
 }

@@ -21,17 +21,19 @@ COMPARED_KERNELS = 8
 
 def findings(project: Project) -> Iterator[Html]:
     runs = [run for run in project.runs.values() if run.kernel_ids]
-    for machine_id in dict.fromkeys(run.machine_id for run in runs):
-        for before, after in pairwise(run for run in runs if run.machine_id == machine_id):
-            yield from _comparison(project, before, after)
+    machine_ids = dict.fromkeys(run.machine_id for run in runs)
+    pairs = (pair for key in machine_ids for pair in pairwise(run for run in runs if run.machine_id == key))
+    if comparisons := [compared for pair in pairs if (compared := _comparison(project, *pair))]:
+        yield tag("div.pairs", comparisons)
     for run in runs:
         yield _where_to_start(project, run)
 
 
-def _comparison(project: Project, before: Run, after: Run) -> Iterator[Html]:
+def _comparison(project: Project, before: Run, after: Run) -> Html | None:
+    """None if the runs time no kernel in common."""
     comparison, names = compare_runs(project, before.id, after.id), display_names(project)
     if not np.isin(comparison.status, (FASTER, SLOWER, SAME)).any():
-        return
+        return None
 
     def cells(row: int) -> list[Html]:
         status, speedup = comparison.status[row], comparison.speedup.item(row)
@@ -45,7 +47,7 @@ def _comparison(project: Project, before: Run, after: Run) -> Iterator[Html]:
 
     titles = [tag("th", "Kernel"), *(tag("th.number", title) for title in ("Before", "After", "Change"))]
     left_out = len(comparison) - COMPARED_KERNELS
-    yield tag(
+    return tag(
         "article.comparison",
         tag("h3", f"{before.name} → {after.name}"),
         tag("p", comparison.summary),
@@ -65,7 +67,11 @@ def _where_to_start(project: Project, run: Run) -> Html:
     warning = f"Above the roof, so a count or a ceiling is wrong: {counted(len(above), 'kernel')} ({named})."
     return tag(
         "article",
-        tag("h3", run.name, tag("small", f" on {machine.name}") if machine else None),
+        tag(
+            "h3",
+            f"Most to gain in {run.name}" if ranking.speedup else run.name,
+            tag("small", f" on {machine.name}") if machine else None,
+        ),
         tag("p", ranking.summary),
         tag("p.notice", warning) if above else None,
         tag("div.cards", (_card(project, run, points.kernel_ids[row]) for row in bounded[:KERNELS_PER_RUN])),

@@ -52,12 +52,13 @@ def _sections(project: Project, threads: bool, progress: Progress) -> dict[str, 
         progress(0.6 * number / len(project.figures))
         figures.append(inline_figure(project, figure, rows, f"figure{number}-"))
     progress(0.6)
+    runs = [run_details(project, run) for run in project.runs.values()]
     sections = {
         "Figures": [*figures, tag("p.aside", _HOW_TO_READ)],
         "Findings": list(findings(project)),
         "Kernels": [kernel_table(project, rows)] if len(rows) else [],
         "Machines": [machine_details(machine) for machine in project.machines.values()],
-        "Runs": [run_details(project, run) for run in project.runs.values()],
+        "Runs": [tag("div.pairs", runs)] if runs else [],
         "Discussion": list(discussion(project)) if threads else [],
     }
     return {title: parts for title, parts in sections.items() if parts}

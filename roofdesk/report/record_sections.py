@@ -48,7 +48,11 @@ def _ceiling_rows(machine: Machine, ceilings: list[Ceiling]) -> Iterator[list[Ht
                 tag("td.number", format_rate(ceiling.rate, ceiling.resource, 4)),
                 tag("td.number", format_number(ridge) if ridge else None),
                 tag("td", ceiling.basis),
-                *([tag("td.source.prose", source, rowspan=len(alike))] if ceiling is alike[0] else []),
+                *(
+                    [tag("td.source.prose", source or "No source given", rowspan=len(alike))]
+                    if ceiling is alike[0]
+                    else []
+                ),
             ]
 
 
@@ -93,7 +97,7 @@ def _thread(project: Project, number: int, thread: Thread) -> Html:
             subject_of(project, thread),
             (tag("span.badge", badge) for badge, applies in badges.items() if applies),
         ),
-        tag("p.notice", f"Changed since this was written: {'; '.join(changes)}.") if changes else None,
+        tag("p.notice.prose", tag("b", "Changed since this was written\n"), "\n".join(changes)) if changes else None,
         map(_comment, thread.conversation),
     )
 

@@ -65,7 +65,7 @@ def test_a_region_minds_only_the_kernels_in_it():
     project, around_matmul = commented(project, Anchor("data", x=100, y=1e11), Anchor("data", x=200, y=2e11))
     project = with_dot(project, 1.0)
     assert subject_of(project, around_dot) == "Region of Figure 1, 0.2 to 1 FLOP/byte"
-    assert changes_since(project, around_dot) == ["run: kernels 1 → 0"]
+    assert changes_since(project, around_dot) == ["run: kernels 1 → 0", "run: points have moved"]
     assert changes_since(project, around_matmul) == []
 
 
@@ -127,9 +127,9 @@ def test_editing_and_deleting_comments():
 
 def test_odd_values_in_a_teammates_file_are_harmless():
     project, thread = commented(textbook(), FIGURE)
-    odd = replace(thread, end=Anchor("data"), numbers={"what": 1.0, "mean_rate:run": -1.0})
+    odd = replace(thread, end=Anchor("data"), numbers={"what": 1.0, "total_seconds:run": -1.0})
     assert subject_of(project, odd) == "Figure 1"
-    assert [line.partition("→")[0] for line in changes_since(project, odd)] == ["run: mean rate unknown "]
+    assert [line.partition("→")[0] for line in changes_since(project, odd)] == ["run: time unknown "]
     assert review.written_at(Comment("reviewer", "yesterday", "")) is None
 
 
