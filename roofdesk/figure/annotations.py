@@ -151,7 +151,7 @@ class _Drawer:
         return True
 
     def region(self) -> bool:
-        ends, colour = self._ends(), self._colour(self.sheet.look.theme.palette[4])
+        ends, colour = self._ends(), self._colour(self.sheet.look.theme.palette[5])
         if not (ends and (corners := self._shade(Box.around(*ends).corners, colour))):
             return False
         box, em = Box.around(*corners), self.sheet.look.em
@@ -246,7 +246,7 @@ class _Drawer:
         names = [name.strip() for name in self.annotation.text.split("|")] if self.annotation.text else []
         names += ["memory-bound", "compute-bound"][len(names) :]
         palette = self.sheet.look.theme.palette
-        for second, (end, colour) in enumerate(((left, self._colour(palette[5])), (right, palette[4]))):
+        for second, (end, colour) in enumerate(((left, self._colour(palette[0])), (right, palette[5]))):
             if corners := self._shade((end, corner, (corner[0], floor), (end[0], floor)), colour, _SHADE * 0.8):
                 box = Box.around(*corners)
                 middle = box.centre[0] if second else box.left + 0.62 * box.width

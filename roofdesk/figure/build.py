@@ -1,7 +1,7 @@
 """From a project and one of its figures to a drawing."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
@@ -35,7 +35,7 @@ from roofdesk.model.units import format_share
 
 _ROOM_PER_LABEL = 42
 """Of the page, in square ems."""
-_MOST_LABELS, _MOST_ASKED_FOR, _MOST_OF_MANY = 36, 120, 12
+_MOST_LABELS, _MOST_ASKED_FOR, _MOST_OF_MANY = 36, 80, 12
 _MOST_STRAIN = 17.0
 """The mean cost of names beyond which numbers and a key read better."""
 
@@ -109,10 +109,14 @@ class _Job:
     steady: Drawing | None
 
     def drawing(self) -> Drawing:
-        sheet, frame, plots, plan, *_ = self._attempt(self.steady.plan, 0) if self.steady else self._best_attempt()
+        attempt = self._attempt(self.steady.plan, 0) if self.steady else self._best_attempt()
         if self.figure.labels != "none":
-            ask_extra_labels(sheet, plots, self.selected)
-            sheet.grant_wishes()
+            ask_extra_labels(attempt.sheet, attempt.plots, self.selected)
+            attempt.sheet.grant_wishes()
+        return self._finished(attempt)
+
+    def _finished(self, attempt: _Attempt) -> Drawing:
+        sheet, frame, plots, plan, *_ = attempt
         layers = [Layer(None, frame.under), *(Layer(plot.rect, plot.under + plot.marks) for plot in plots)]
         layers.append(Layer(None, frame.over + sheet.backing + sheet.texts))
         return Drawing(
@@ -138,22 +142,22 @@ class _Job:
         kernels = census(self._plots([Axes(self.page, self.view)] * len(self.scene.stages)), most)
         count = len(kernels.top)
         if mode == "auto" and kernels.total_count > most:
-            count = min(most // 2 + 1, _MOST_OF_MANY)
+            count = min(most // 3 + 1, _MOST_OF_MANY)
         if mode == "numbers":
             return self._numbered(plan, kernels, count)
-        if mode == "names" or self.figure.legend == "none" or count < kernels.total_count:
+        if mode == "names":
+            return self._all_names(plan, kernels)
+        if self.figure.legend == "none" or count < kernels.total_count:
             named = self._captioned(plan, kernels, count)
         else:
             named = self._attempt(plan, count)
         enough = named.labelled >= (count if count == kernels.total_count else count / 2)
-        if mode == "names" or self.figure.legend == "none" or (enough and named.strain <= _MOST_STRAIN):
+        if self.figure.legend == "none" or (enough and named.strain <= _MOST_STRAIN):
             return named
         if may_use_shapes:
             return self._attempt(plan._replace(shapes_in_legend=True), 0)
         numbered = self._numbered(plan, kernels, count)
-        if numbered.labelled > named.labelled or (
-            numbered.labelled == named.labelled and numbered.strain < named.strain
-        ):
+        if (numbered.labelled, -numbered.strain) > (named.labelled, -named.strain):
             return numbered
         return self._captioned(named.plan, kernels, named.labelled) if named.labelled < count else named
 
@@ -168,6 +172,17 @@ class _Job:
                 if left_of[mine][:, theirs].any() and left_of[theirs][:, mine].any():
                     return True
         return False
+
+    def _all_names(self, plan: Plan, kernels: Census) -> _Attempt:
+        """As many as find room, whatever their rank."""
+        count, total = len(kernels.top), kernels.total_count
+        if count == total and (attempt := self._attempt(plan, count)).labelled == count:
+            return attempt
+        wording = f"Labelled: {{}} of {counted(total, 'kernel')}, for lack of room."
+        attempt = self._attempt(plan._replace(caption=wording.format(count)), count)
+        placed = len(attempt.sheet.label_costs)
+        caption = wording.format(placed) if placed < total else ""
+        return replace(self, steady=self._finished(attempt))._attempt(attempt.plan._replace(caption=caption), 0)
 
     def _numbered(self, plan: Plan, kernels: Census, count: int) -> _Attempt:
         def keyed(count: int) -> Plan:

@@ -161,7 +161,11 @@ class Encoder:
             return _categorise(encoding, cast.machine_id[owner], names, tuple(self.content.ceilings), "no machine")
         if encoding == "precision":
             everywhere = [op for points in self.content.points.values() for op in points.bounds.op_classes]
-            return _categorise(encoding, cast.op_class[owner], {op: op for op in (*everywhere, *cast.op_class)})
+            return _categorise(
+                encoding,
+                cast.op_class[owner],
+                {op: op.replace(hardware.UNSPECIFIED, "unknown precision") for op in (*everywhere, *cast.op_class)},
+            )
         if encoding == "kernel":
             roots = lineage(project)
             origins = np.array([roots.get(kernel_id, kernel_id) for kernel_id in cast.kernel_id], object)
@@ -261,6 +265,11 @@ class Encoder:
                 entries.append(
                     LegendEntry(category.label, shown, "roof" if has_roofs else "", marker.colour, group=encoding)
                 )
+        slopes = {c.resource for own in self.content.ceilings.values() for c in own if c.is_memory}
+        if len(self.content.levels) == 1 and {*self.content.levels, *slopes} != {"DRAM"}:
+            only = self._channel("level").categories[0]
+            shape = self.shape.categories[0] if len(self.shape.categories) == 1 else None
+            entries.append(LegendEntry(f"{only.label} intensity", self._marker(plain, shape, None)))
         if "run" not in channels:
             entries += self._stage_entries()
         for fill, text in (("analytic", "bound, not measured"), ("ghost", "projection")):

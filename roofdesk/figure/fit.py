@@ -32,10 +32,14 @@ def fitted_view(*scenes: Scene) -> View:
         reach = max(0.3 * (right - left), 0.7 if xs else 1.5)
         left = min(left, min(ridges) - reach * 0.6, max(ridges) - reach * 1.5)
         right = max(right, max(ridges) + reach * 0.8, min(ridges) + reach * 1.6)
+        starts = [ridge for roof in roofs if not roof.is_slope for ridge in roof.ridges]
+        right = max(right, *(start + 0.5 * (start - left) for start in starts))
     if slopes and not flats:
         ys += [max(slopes) + float(np.mean([left, right])), min(slopes) + (min(xs) if xs else left)]
     bottom, top = _range([*ys, *flats], 0.12, 0.13, 1.0)
     if slopes and flats:
+        highest = max([*ys, *flats])
+        bottom, top = min(bottom, highest - 1), highest + 0.13 * max(highest - min([*ys, *flats]), 1)
         bottom = min(bottom, max(min(slopes) + left, min(flats) - 0.42 * (right - left)))
         top = max(top, max(flats) + 0.12 * (top - bottom))
     return View(
@@ -47,4 +51,4 @@ def _range(values: list[float], below: float, above: float, least: float) -> tup
     low, high = min(values), max(values)
     spare = max(0.0, least - (high - low)) / 2
     span = max(high - low, least)
-    return low - max(spare, below * span), high + max(spare if low == high else 0, above * span)
+    return low - max(spare, below * span), high + max(spare, above * span)

@@ -12,7 +12,7 @@ from roofdesk.figure.marks import MARKER_REACH, Markers, lines
 from roofdesk.figure.placement import Home, Placed, Request, ask
 from roofdesk.figure.plotting import arrow_ends, colour_of, owner_of
 from roofdesk.figure.sheet import Plot, Sheet
-from roofdesk.figure.text import Block
+from roofdesk.figure.text import Block, halves
 from roofdesk.model.names import display_names
 from roofdesk.model.project import Ref
 from roofdesk.model.units import format_number
@@ -118,7 +118,7 @@ def _homes(plot: Plot, row: int) -> list[Home]:
 
 def _ask_name(sheet: Sheet, subject: Subject, number: str, worth: float) -> None:
     (plot, row), ref, look = subject, subject.ref, sheet.look
-    homes = _homes(plot, row)
+    homes, narrower = _homes(plot, row), None
     if ref.kind == "projection":
         text = f"projected: {describe(sheet.project, sheet.project.projections[ref.id])}"
         block = look.block(text, width=plot.rect.width * 0.4, lines=3)
@@ -133,8 +133,12 @@ def _ask_name(sheet: Sheet, subject: Subject, number: str, worth: float) -> None
             if (ends := arrow_ends(plot, step.start, step.end)) and plot.rect.contains(*between(*ends, 0.5)):
                 homes.append(Home(*between(*ends, 0.5), 0, 1.5))
         block = look.block(text, look.small._replace(bold=bool(number)), plot.rect.width * 0.62)
+        if block.width > max(0.3 * plot.rect.width, 9 * block.font.size) and "\n" in (broken := halves(text)):
+            narrower = look.block(broken, block.font, plot.rect.width * 0.62, 2)
+            if block.lines[0] != text:
+                block, narrower = narrower, None
     if homes and block.width:
-        request = _request(sheet, subject, subject.key, block, homes)._replace(worth=worth)
+        request = _request(sheet, subject, subject.key, block, homes)._replace(worth=worth, narrower=narrower)
         ask(sheet, request, partial(_write, sheet, subject, subject.key, request, colour_of(plot, row)))
     elif homes:
         sheet.label_costs[subject.key] = 0.0
@@ -162,6 +166,7 @@ def _write(sheet: Sheet, subject: Subject, key: str, request: Request, colour: s
     if len(subject.plot.panel.dots.owner) > _CROWD and key == subject.key:
         rings = np.array([(home.x, home.y, 2 * home.radius) for home in request.homes if home.radius])
         sheet.backing.append(Markers(rings, "circle", "", look.pen(look.theme.ink, 0.5)))
-    sheet.texts += request.block.at(placed.box.centre, colour)
+    side = placed.offset[0] / placed.box.width
+    sheet.texts += placed.block.at(placed.box.centre, colour, align=0.5 if abs(side) < 0.4 else float(side < 0))
     sheet.handles.append(Handle("label", subject.ref, placed.box.corners, pin_key=key, offset=placed.offset))
     sheet.label_costs[key] = placed.cost

@@ -82,7 +82,7 @@ def outside(look: Look, page: Box, entries: list[LegendEntry]) -> tuple[Table, M
         )
         below, beside = _below(look, own, inner.width), _in_columns(look, own, 1, inner.width * 0.33)
         options = []
-        if below.height < 0.38 * inner.height:
+        if below.height < 0.36 * inner.height:
             options.append(
                 ((below.height + 0.4 * em) / inner.height * 1.3, below, Margins(bottom=below.height + 0.4 * em))
             )
@@ -130,14 +130,14 @@ def write_inside(sheet: Sheet, frame: Frame, entries: list[LegendEntry]) -> bool
         width, height = table.width + 2 * padding, table.height + 2 * padding
         for axes in reversed(frame.axes):
             room = axes.rect.grown(-0.5 * em)
-            if width > room.width or height > room.height or width * height > 0.25 * room.width * room.height:
+            if width > room.width or height > room.height or width * height > 0.3 * room.width * room.height:
                 continue
             left, top = room.left + across * (room.width - width), room.top + down * (room.height - height)
             slabs = upright(left + width / 2, top + height / 2, width / 2 + 0.5, height / 2 + 0.5)
             costs = (
                 preference + 1.5 * rank + 5 * max(0.0, height / room.height - 0.3) * 4 + sheet.space.cost(slabs, prices)
             )
-            if costs.min() < (best[0] if best else 16):
+            if costs.min() < (best[0] if best else 20):
                 choice = int(costs.argmin())
                 best = float(costs.min()), table, Box.sized(float(left[choice]), float(top[choice]), width, height)
     if best:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from roofdesk.figure.geometry import XY, Box
 from roofdesk.figure.glyphs import shortened
 from roofdesk.figure.sheet import Sheet
-from roofdesk.figure.solver import NO_OPTIONS, Choice, Options, Wish, commit
+from roofdesk.figure.solver import NO_OPTIONS, Choice, Options, Wish, commit, joined
 from roofdesk.figure.space import FORBIDDEN, NOBODY, Prices, Space, of_segments, upright, within
 from roofdesk.figure.text import Block
 from roofdesk.model.figures import Offset
@@ -22,8 +21,8 @@ _ANGLE_COSTS = np.array([0, 1.2, 1.8, 1.9, 1.2, 2.2, 2.2, 1.6, 0.5, 1.5, 2.0, 2.
 _RINGS = (np.zeros(1), np.array([0.85, 1.4, 2.1, 3.0, 4.2]), np.array([5.6, 7.5, 10, 13, 17, 22]))
 """By effort: the lengths of leaders, in ems."""
 _LEADER_COST, _COST_PER_EM = 4.0, 2.0
-_LEADER_PRICES = Prices((60, 9, 1.2, 6, 0), own_is_free=True)
-_SHORTLIST = 40
+_LEADER_PRICES = Prices((60, 17, 1.2, 6, 0), own_is_free=True)
+_WRAPPING_COST, _SHORTLIST = 4.0, 40
 ALWAYS = FORBIDDEN * 50
 """The worth of a label that takes the least bad place if there is no free one."""
 
@@ -49,6 +48,8 @@ class Request(NamedTuple):
     may_lead: bool = True
     must_lead: bool = False
     may_cover_home: bool = False
+    narrower: Block | None = None
+    """The same text on more lines, for a tight place."""
 
     @property
     def half_size(self) -> XY:
@@ -60,6 +61,7 @@ class Request(NamedTuple):
 
 
 class Placed(NamedTuple):
+    block: Block
     box: Box
     offset: Offset
     leader: tuple[XY, XY] | None
@@ -69,16 +71,27 @@ class Placed(NamedTuple):
 
 def ask(sheet: Sheet, request: Request, write: Callable[[Placed], None]) -> None:
     """A label with a fixed place is written at once; any other when the sheet grants its wishes."""
-    home, (half_width, half_height) = request.homes[0], request.half_size
+    home = request.homes[0]
+    forms = [request, *([request._replace(block=request.narrower)] if request.narrower else [])]
+
+    def options(space: Space, effort: int) -> Options:
+        found = _options(request, space, effort)
+        for form in forms[1:]:
+            narrow = _options(form, space, effort)
+            found = joined(found, narrow._replace(costs=narrow.costs + _WRAPPING_COST))
+        return found
 
     def write_choice(choice: Choice) -> None:
-        x, y = choice.text[:2].tolist()
+        x, y, _, _, half_width, half_height = choice.text.tolist()
+        block = min(forms, key=lambda form: abs(form.half_size[1] - half_height)).block
         box = Box(x - half_width, y - half_height, x + half_width, y + half_height)
-        write(Placed(box, (x - home.x, y - home.y), choice.leader, choice.cost, choice.crosses))
+        write(Placed(block, box, (x - home.x, y - home.y), choice.leader, choice.cost, choice.crosses))
 
     if request.fixed is None:
-        sheet.wishes.append(Wish(partial(_options, request), request.worth, write_choice))
+        sheet.wishes.append(Wish(options, request.worth, write_choice))
         return
+    request = next((form for form in forms if form.block.lines[0] in sheet.said_before), request)
+    half_width, half_height = request.half_size
     bounds = request.bounds
     x = max(min(home.x + request.fixed[0], bounds.right - half_width), bounds.left + half_width)
     y = max(min(home.y + request.fixed[1], bounds.bottom - half_height), bounds.top + half_height)

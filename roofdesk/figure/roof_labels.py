@@ -9,7 +9,7 @@ import numpy as np
 
 from roofdesk.figure.drawing import Handle
 from roofdesk.figure.geometry import XY, Floats
-from roofdesk.figure.marks import lines
+from roofdesk.figure.marks import Markers, lines
 from roofdesk.figure.plotting import DrawnRoof
 from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.solver import NO_OPTIONS, Choice, Options, Wish, commit, joined
@@ -26,6 +26,7 @@ _LIFTS = (
     {3.0: 24, -3.0: 26, 4.12: 30, -4.12: 32},
 )
 """By effort: the cost of each height above the roof, in ems."""
+_MISLEADING_COST = 200
 _PRICES = Prices((FORBIDDEN, FORBIDDEN, 38, 20, 3), (0.5, 2, 7, 1, 0))
 
 
@@ -41,7 +42,7 @@ class _Form(NamedTuple):
 def ask_roof_labels(sheet: Sheet, plot: Plot, roofs: list[DrawnRoof]) -> None:
     """The flat roofs pick first, from the top down, then the slopes, then the guides."""
     for drawn in sorted(roofs, key=lambda one: (not one.roof.is_reference, one.roof.is_slope, -one.roof.log_rate)):
-        label = _RoofLabel(sheet, plot, drawn)
+        label = _RoofLabel(sheet, plot, drawn, roofs)
         if label.length < sheet.look.em:
             continue
         if offset := sheet.fixed_offset(label.key):
@@ -55,6 +56,7 @@ class _RoofLabel:
     sheet: Sheet
     plot: Plot
     drawn: DrawnRoof
+    all_roofs: list[DrawnRoof]
 
     def __post_init__(self) -> None:
         roof, (x1, y1), (x2, y2) = self.drawn.roof, self.drawn.start, self.drawn.end
@@ -88,6 +90,11 @@ class _RoofLabel:
         y = self.drawn.start[1] + along * self.sin - lift * self.cos
         return turned(x, y, self.cos, self.sin, form.half_width, form.half_height)
 
+    def _place_of(self, place: XY) -> XY:
+        """How far along the roof it is, and how far above."""
+        dx, dy = place[0] - self.drawn.start[0], place[1] - self.drawn.start[1]
+        return dx * self.cos + dy * self.sin, dx * self.sin - dy * self.cos
+
     def _leaders(self, along: Floats, lift: Floats, form: _Form) -> Floats:
         """From the left end of a label that is off its line, where it passes the ends of the labels between."""
         start = along - form.half_width - 0.05 * self.em
@@ -112,6 +119,12 @@ class _RoofLabel:
         half = form.half_width + 0.25 * self.em
         spare = self.length - 2 * half
         along = half + places * spare if spare >= 0 else self.length - half - (1 - places) * spare
+        for other in () if effort else self.all_roofs:
+            if other.roof.is_slope == self.drawn.roof.is_slope:
+                # With no leader, a label beyond another roof would be read as that roof's.
+                (first, height), (last, _) = self._place_of(other.start), self._place_of(other.end)
+                between = (height * lift > 0.01) & (abs(height) < np.abs(lift))
+                costs = costs + _MISLEADING_COST * (between & (along + half > first) & (along - half < last))
         leaders = self._leaders(along, lift, form) if effort else np.full((len(lift), 4), np.nan)
         own = Options(self._slabs(along, lift, form), leaders, costs + max(0.0, -spare) / self.em * 1.5)
         own = own.take(within(own.texts, self.plot.rect.grown(-0.5)))
@@ -161,7 +174,10 @@ class _RoofLabel:
                 sheet.texts.append(text)
         if choice.leader:
             sheet.backing.append(lines(sheet.look.pen(colour, 0.45), choice.leader))
-        dx, dy, percent = x - self.drawn.start[0], y - self.drawn.start[1], 100 / self.length
-        offset = (dx * self.cos + dy * self.sin) * percent, dx * self.sin - dy * self.cos
+            sheet.backing.append(
+                Markers(np.array([[*choice.leader[1], 1.9 * sheet.look.unit]]), "circle", colour, None)
+            )
+        (along, above), percent = self._place_of((x, y)), 100 / self.length
+        offset = along * percent, above
         gearing = (self.cos * percent, self.sin), (self.sin * percent, -self.cos)
         sheet.handles.append(Handle("label", self.ref, corners(choice.text), "", self.key, offset, gearing))

@@ -85,7 +85,7 @@ def set_text(text: str, font: Font, measure: Measure, width: float, most_lines: 
         return measure(line, font)
 
     lines = plain(text[:_LONGEST]).strip().split("\n")
-    if most_lines > 1:
+    if len(lines) < most_lines:
         lines = [line for paragraph in lines for line in _wrap_evenly(paragraph, width_of, width)]
     lines[most_lines - 1 :] = [" ".join(lines[most_lines - 1 :])] if len(lines) >= most_lines else []
     lines = [_shorten(line, width_of, width) for line in lines]
@@ -123,11 +123,19 @@ def _shorten(line: str, width_of: Callable[[str], float], width: float) -> str:
         return line
 
     def cut(kept: int) -> str:
-        tail = kept * 2 // 5
-        return f"{line[: kept - tail].rstrip()}…{line[len(line) - tail :].lstrip()}"
+        head = min(kept - kept * 2 // 5, line.index("…") if "…" in line else kept)
+        tail = line[len(line) - (kept - head) :].rpartition("…")[2]
+        return f"{line[:head].rstrip()}…{tail.lstrip()}"
 
     kept = bisect(range(1, len(line)), width, key=lambda kept: width_of(cut(kept)))
     return cut(kept) if kept else ""
+
+
+def halves(name: str) -> str:
+    """A name on two lines, broken at a boundary between words near its middle if it has one."""
+    boundaries = (found.end() for found in re.finditer(r"[_ ,:…/]+|(?=[<(])|[a-z](?=[A-Z])", name))
+    middle = min(boundaries, key=lambda place: abs(place - len(name) / 2), default=0)
+    return f"{name[:middle].rstrip()}\n{name[middle:]}" if 0.25 < middle / max(len(name), 1) < 0.75 else name
 
 
 def outline_of(text: Text) -> tuple[XY, ...]:
