@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import asdict
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QCheckBox, QFormLayout
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.page import Size
@@ -47,6 +47,9 @@ class FigurePage(RecordPage):
         self._add_marks(self.add_section("Colours, shapes and trajectories", expanded=False))
         self._add_axes(self.add_section("Axes", expanded=False))
         self._add_text(self.add_section("Font", expanded=False))
+        for label in self.findChildren(QLabel):
+            if label.buddy():
+                label.setMinimumWidth(label.fontMetrics().horizontalAdvance("Matching"))
         # The ranges' fields would otherwise be rewritten for every frame of a pan.
         pause = QTimer(self, singleShot=True, interval=_PAN_PAUSE_MS)
         pause.timeout.connect(self._show_ends)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QPoint, QRectF, Qt
+from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtWidgets import QMenu, QTabBar
 
 from roofdesk.errors import RoofdeskError
@@ -46,6 +46,10 @@ class FigureTabs(QTabBar):
         figure = figure_edits.new_figure(self._document.project, self._document.figure)
         self._document.apply("Add figure", edits.put, figure)
         self._open(figure.id)
+
+    def minimumSizeHint(self) -> QSize:
+        # Qt reserves room for scroll buttons, which would leave a gap after a single tab.
+        return super().minimumSizeHint().boundedTo(self.sizeHint())
 
     def _has_several(self) -> bool:
         return len(self._document.project.figures) > 1

@@ -11,7 +11,7 @@ from roofdesk.figure.drawing import Handle
 from roofdesk.model import edits, figure_edits
 from roofdesk.model.figures import Anchor, Annotation, AnnotationKind, Figure
 from roofdesk.model.names import display_names
-from roofdesk.model.project import Project, Ref
+from roofdesk.model.project import Ref
 from roofdesk.model.runs import Kernel
 from roofdesk.ui.desk import Action, Desk
 from roofdesk.ui.figures.kinds import KIND_NAMES
@@ -88,7 +88,8 @@ class Annotating(QObject):
             view.use(Tool(row.prompt, row.takes, partial(self._place, kind), draft))
 
     def _adding(self, kind: AnnotationKind, anchor: Anchor, end: Anchor | None) -> Edit:
-        return partial(_add, annotation=Annotation(kind, self._document.figure_id, anchor, end, id="draft"))
+        draft = Annotation(kind, self._document.figure_id, anchor, end, id="draft")
+        return lambda project: edits.put(project, draft)
 
     def _place(self, kind: AnnotationKind, anchor: Anchor, end: Anchor | None) -> None:
         figure_id = self._document.figure_id
@@ -98,15 +99,22 @@ class Annotating(QObject):
             self._view.setFocus()
         elif place := self._view.place_of(anchor):
             beside = _EDITOR_OFFSET_PX if anchor.kind in ("point", "ceiling") else QPointF()
-            self._type(place + beside, "", "Type the note", partial(self._add_note, figure_id, anchor), lines=True)
+            spot = picking.data_anchor_at(self._view.drawing, self._view.stage.sheet.page_map.to_page(place))
+            self._type(
+                place + beside, "", "Type the note", partial(self._add_note, figure_id, anchor, spot), lines=True
+            )
 
-    def _add_note(self, figure_id: str, anchor: Anchor, text: str) -> None:
-        if text:
+    def _add_note(self, figure_id: str, anchor: Anchor, spot: Anchor, text: str) -> None:
+        """`spot` keeps what was typed if the anchor's point or roof has gone meanwhile."""
+        project = self._document.project
+        if anchor.kind in ("point", "ceiling") and not project.existing((Ref(anchor.kind, anchor.id, anchor.run_id),)):
+            anchor = spot
+        if text and figure_id in project.figures:
             self._commit(Annotation("note", figure_id, anchor, text=text))
 
     def _commit(self, annotation: Annotation) -> None:
-        self._document.apply(f"Add {KIND_NAMES[annotation.kind].lower()}", _add, annotation)
-        self._document.select(self._document.project.existing((Ref("annotation", annotation.id),)))
+        self._document.apply(f"Add {KIND_NAMES[annotation.kind].lower()}", edits.put, annotation)
+        self._document.select([Ref("annotation", annotation.id)])
 
     def _edit(self, handle: Handle) -> None:
         project, ref = self._document.project, handle.ref
@@ -168,11 +176,3 @@ class Annotating(QObject):
     def _unpin_all(self) -> None:
         figure = self._document.figure
         self._document.apply("Unpin all labels", figure_edits.unpin, figure.id, figure.pinned_labels)
-
-
-def _add(project: Project, annotation: Annotation) -> Project:
-    # What it is anchored to may have been undone while its text was being typed.
-    anchors = filter(None, (annotation.anchor, annotation.end))
-    held = [Ref(anchor.kind, anchor.id, anchor.run_id) for anchor in anchors if anchor.kind in ("point", "ceiling")]
-    needed = (Ref("figure", annotation.figure_id), *held)
-    return edits.put(project, annotation) if project.existing(needed) == needed else project

@@ -17,7 +17,7 @@ from roofdesk.ui.plot.surface import Sheet
 
 MAX_RINGS = 400
 """More selected markers than this are filled with the accent, as rings would be slow and hide each other."""
-RING_GAP_PX = 4
+RING_GAP_PX = 3
 
 _chosen_launches: WeakKeyDictionary[Spots, tuple[tuple[Ref, ...], Spots]] = WeakKeyDictionary()
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFont, QFontMetricsF, QGuiApplication, QPainter, QPale
 from roofdesk.figure.drawing import Drawing
 from roofdesk.figure.geometry import XY
 from roofdesk.model.names import display_names
-from roofdesk.model.points import kept_launches, point_of
+from roofdesk.model.points import Point, kept_launches, point_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.units import Dimension, format_quantity, format_rate, format_share
 from roofdesk.ui.plot.picking import Hit, Launch
@@ -56,10 +56,12 @@ def _point_lines(project: Project, ref: Ref, level: str) -> list[str]:
         if point.kind == "analytic"
         else _rate(point.rate, point.is_integer)
     )
-    lines = [rate, *(f"{_intensity(point.intensity[each], point.is_integer)} at {each}" for each in levels)]
+    lines = [
+        rate,
+        *(f"{_intensity(point.intensity[each], point.is_integer)} at {_name(point, each)}" for each in levels),
+    ]
     if point.limit:
-        limit = point.ceilings[point.limit].name if point.limit in point.ceilings else point.limit
-        share = format_share(point.fraction_of_roof)
+        limit, share = _name(point, point.limit), format_share(point.fraction_of_roof)
         lines.append(f"Bound by {limit}" if point.fraction_of_roof is None else f"{share} of the {limit} roof")
     if point.seconds:
         launches = f" in {point.launches:,} launches" if (point.launches or 0) > 1 else ""
@@ -69,14 +71,19 @@ def _point_lines(project: Project, ref: Ref, level: str) -> list[str]:
 
 def _launch_lines(project: Project, ref: Ref, launch: Launch, level: str) -> list[str]:
     run = project.runs[ref.run_id]
-    launches, integer = kept_launches(run), point_of(project, ref.run_id, ref.id).is_integer
+    launches, point = kept_launches(run), point_of(project, ref.run_id, ref.id)
     number = np.count_nonzero(launches.kernel[: launch.row + 1] == launches.kernel[launch.row])
     seconds = format_quantity(float(launches.seconds[launch.row]), Dimension.TIME)
     return [
-        _rate(launch.rate, integer),
-        f"{_intensity(launch.intensity, integer)} at {level}",
+        _rate(launch.rate, point.is_integer),
+        f"{_intensity(launch.intensity, point.is_integer)} at {_name(point, level)}",
         f"{seconds}, launch {number:,}{' after warm-up' if run.warmup else ''}",
     ]
+
+
+def _name(point: Point, resource: str) -> str:
+    """As its roof is labelled: "HBM3" for DRAM."""
+    return point.ceilings[resource].name if resource in point.ceilings else resource
 
 
 def _rate(rate: float | None, integer: bool) -> str:

@@ -12,8 +12,8 @@ from roofdesk.model.figures import Figure
 from roofdesk.model.project import Project, Ref
 from roofdesk.ui.appearance import is_dark
 
-PIXELS_PER_PT = 1.5
-"""Makes a figure's 8 pt text about as large as the window's own."""
+PIXELS_PER_PT = 1.625
+"""A figure's 8 pt text becomes 13 pixels, much as the window's own."""
 SMALLEST_PAGE_PT = (200, 140)
 PAGE_MARGIN_PX = 14
 
