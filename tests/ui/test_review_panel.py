@@ -2,7 +2,7 @@ import getpass
 
 import pytest
 from PySide6.QtCore import QPoint, Qt, QUrl
-from PySide6.QtGui import QShortcut
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QHBoxLayout
 
 from roofdesk.figure.build import draw
@@ -263,6 +263,17 @@ def test_del_in_the_list_deletes_the_thread_and_not_the_selected_kernel(user):
     with user.qtbot.assertNotEmitted(window_wide.activated):
         user.press(Key.Key_Delete)
     assert user.said() == []
+
+
+def test_undo_after_posting_takes_back_the_comment_but_while_typing_only_the_text(user):
+    QShortcut(QKeySequence.StandardKey.Undo, user.desk.window).activated.connect(user.document.undo)
+    user.run("review.comment")
+    user.post("a")
+    user.post("b")
+    user.press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    user.type("c")
+    user.press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert (user.said(), user.page.text.toPlainText()) == ([["a"]], "")
 
 
 @pytest.mark.parametrize(("answer", "is_included"), [("Leave Out", False), ("Include", True)])

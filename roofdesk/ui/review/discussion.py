@@ -77,8 +77,8 @@ class Discussion(QObject):
     def visit(self, thread: Thread) -> None:
         """Turn to a thread, in the figure and view that it was written in, with its subject selected."""
         self.go_to(thread.figure_id, thread.view)
-        if (ref := ref_of(thread.anchor)) and not is_detached(self.document.project, thread):
-            self.document.select([ref])
+        ref = ref_of(thread.anchor)
+        self.document.select([ref] if ref and not is_detached(self.document.project, thread) else [])
         self.read(thread.id)
 
     def go_to(self, figure_id: str, view: View | None) -> None:

@@ -19,7 +19,9 @@ from roofdesk.ui.review.parts import byline
 if TYPE_CHECKING:
     from roofdesk.ui.plot.view import PlotView
 
-OPEN_COLOUR, RESOLVED_COLOUR, CURRENT_COLOUR = "#b85c00", "#737c89", "#1f6fd0"
+# Unlike any colour that the themes give to data.
+OPEN_COLOUR, RESOLVED_COLOUR, CURRENT_COLOUR = "#ffd84d", "#c9ced6", "#7a4fe0"
+_OPEN_OUTLINE = "#b8920a"
 PIN_SIZE = QSizeF(22, 22)
 _CLEARANCE = 3
 _MAX_IN_ROW = 5
@@ -41,10 +43,11 @@ def pin_picture(number: int | None, colour: str, pixel_ratio: float) -> QPixmap:
     font.setPixelSize(11 if len(label) < 3 else 8)
     with QPainter(picture) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(QColor("white"), 1))
+        painter.setPen(QPen(QColor(colour).darker(150), 1))
         painter.setBrush(QColor(colour))
         painter.drawPath(bubble)
         painter.setFont(font)
+        painter.setPen(QColor("white" if colour == CURRENT_COLOUR else "#1d2129"))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, label)
     return picture
 
@@ -127,7 +130,7 @@ class Pins(QObject):
             for outline in outlines:
                 tint = QColor(colour)
                 tint.setAlphaF(0.08 if thread is current else 0.0)
-                painter.setPen(QPen(QColor(colour), 1, Qt.PenStyle.DashLine))
+                painter.setPen(QPen(QColor(colour if thread is current else _OPEN_OUTLINE), 1, Qt.PenStyle.DashLine))
                 painter.setBrush(tint)
                 painter.drawRect(outline)
             picture = pin_picture(numbers.get(thread.id), colour, self._view.devicePixelRatioF())

@@ -1,8 +1,9 @@
 """One thread: what it is about, what has changed since, its comments, and the box for the next one."""
 
 import html
+import math
 
-from PySide6.QtCore import QEvent, Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, QSizeF, Qt, QUrl, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPalette, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 
@@ -45,6 +46,7 @@ class ThreadPage(QWidget):
         self._lay_out()
         self.resolve.clicked.connect(self._toggle_resolved)
         self.conversation.anchorClicked.connect(self._follow_link)
+        self.conversation.document().documentLayout().documentSizeChanged.connect(self._fit_conversation)
         self.text.textChanged.connect(self._keep_text)
         self.text.submitted.connect(self.post.click)
         self.author.committed.connect(discussion.set_author)
@@ -75,6 +77,11 @@ class ThreadPage(QWidget):
         column.addLayout(header)
         column.addWidget(self.conversation, 1)
         column.addLayout(composer)
+        column.addStretch()
+
+    def _fit_conversation(self, size: QSizeF) -> None:
+        """The box for the next comment follows the last one, until the panel is full."""
+        self.conversation.setMaximumHeight(math.ceil(size.height()) + 1)
 
     def refresh(self) -> None:
         thread = self._discussion.current
@@ -166,6 +173,7 @@ class ThreadPage(QWidget):
                 self.text.setFocus()
             else:
                 self._document.apply("Delete comment", review.delete_comment, thread.id, comment_id)
+                self._discussion.desk.said.emit("Deleted the comment. Undo brings it back.")
 
     def _keep_text(self) -> None:
         if thread := self._discussion.current:
@@ -217,6 +225,13 @@ class ThreadPage(QWidget):
 
 class _CommentBox(QPlainTextEdit):
     submitted = Signal()
+
+    def event(self, event: QEvent) -> bool:
+        # With no typing to undo, it leaves Undo to the window, which takes back the comment just posted.
+        is_undo = isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Undo)
+        if event.type() == QEvent.Type.ShortcutOverride and is_undo and not self.document().isUndoAvailable():
+            return False
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)

@@ -1,10 +1,11 @@
 """The named views: go to one, rename it, move it or delete it."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
 from roofdesk.model import edits, review
 from roofdesk.model.threads import NamedView
+from roofdesk.ui.appearance import icon
 from roofdesk.ui.review.discussion import Discussion
 from roofdesk.ui.review.parts import KeyedList, tool_button
 from roofdesk.ui.text import as_tooltip
@@ -49,7 +50,8 @@ class ViewList(QWidget):
             self.list.clear()
             self._views = views
             for view in views:
-                item = QListWidgetItem(view.name, self.list)
+                item = QListWidgetItem(icon("page"), view.name, self.list)
+                item.setSizeHint(QSize(0, self.fontMetrics().height() + 10))
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 item.setToolTip(as_tooltip(f"{view.name}\nClick to go there, double-click to rename."))
             self._choose(chosen.id if chosen else "")
