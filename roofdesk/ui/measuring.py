@@ -1,0 +1,55 @@
+"""Measure This Computer, in the window."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from roofdesk.model import edits
+from roofdesk.model.machines import Machine
+from roofdesk.model.project import Project, Ref
+from roofdesk.ui.desk import Action, Desk
+from roofdesk.ui.jobs import Job
+
+if TYPE_CHECKING:
+    from roofdesk.measure.run import Measurement
+
+
+class Measuring(QObject):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._desk = desk
+        self._job: Job | None = None
+        desk.jobs.changed.connect(desk.actions_stale)
+
+    def commands(self) -> list[Action]:
+        tip = "Measure this computer's peaks and bandwidths, on all cores and on one. Takes about 20 seconds"
+        return [Action("machine.measure", "Mea&sure This Computer", self.start, tip=tip, enabled=self._is_idle)]
+
+    def start(self) -> None:
+        from roofdesk.measure.run import measure_computer
+
+        if self._is_idle():
+            self._job = self._desk.jobs.start("Measuring this computer", measure_computer, self._add)
+            self._desk.actions_stale.emit()
+
+    def _is_idle(self) -> bool:
+        return self._job not in self._desk.jobs.running
+
+    def _add(self, found: "Measurement") -> None:
+        document = self._desk.document
+        document.apply("Measure this computer", _with_machines, found.machines)
+        document.select([Ref("machine", found.all_cores.id)])
+        name = document.project.machines[found.all_cores.id].name
+        other = " Tick the one-core machine to see its roofs." if len(found.machines) > 1 else ""
+        self._desk.said.emit(f"Added {name}.{other}")
+        if found.notices:
+            self._desk.warned.emit(" ".join(found.notices))
+
+
+def _with_machines(project: Project, machines: tuple[Machine, ...]) -> Project:
+    """Only the first is drawn: two sets of roofs for one computer would crowd the figure."""
+    for machine in machines:
+        project = edits.add_machine(project, machine)
+    for figure_id in project.figures:
+        project = edits.show(project, figure_id, {machine.id: False for machine in machines[1:]})
+    return project
