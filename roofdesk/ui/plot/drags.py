@@ -10,7 +10,7 @@ from roofdesk.model import edits, figure_edits
 from roofdesk.model.figures import Anchor, Annotation
 from roofdesk.model.project import Project
 from roofdesk.ui.plot.navigation import Navigation
-from roofdesk.ui.plot.picking import ENDS, anchor_at, guide_anchor_at
+from roofdesk.ui.plot.picking import ENDS, anchor_at, annotation_kind, guide_anchor_at
 from roofdesk.ui.plot.stage import Edit, Stage
 
 _GUIDES = ("hguide", "vguide")
@@ -79,7 +79,7 @@ class Move(Drag):
 
     def _is_guide(self) -> bool:
         handle = self._handle
-        return handle.role != "text" and _kind_of(self._stage.document.project, handle) in _GUIDES
+        return handle.role != "text" and annotation_kind(self._stage.document.project, handle) in _GUIDES
 
     def finish(self) -> None:
         self._stage.show_draft(None)
@@ -93,7 +93,7 @@ class Move(Drag):
 def can_move(project: Project, handle: Handle, is_selected: bool) -> bool:
     """A region moves only once selected, so that the plot can be panned from within it."""
     if handle.role == "body":
-        kind = _kind_of(project, handle)
+        kind = annotation_kind(project, handle)
         return kind in (*_GUIDES, "arrow") or (kind == "region" and is_selected)
     return handle.role in (*ENDS, "text") or bool(handle.pin_key)
 
@@ -128,7 +128,3 @@ def _shift_annotation(project: Project, drawing: Drawing, handle: Handle, shift:
                 intensity, rate = panel.axes.to_data(x, y)
                 moved[field] = Anchor("data", x=intensity, y=rate)
     return edits.change(project, Annotation, annotation.id, **moved)
-
-
-def _kind_of(project: Project, handle: Handle) -> str:
-    return project.annotations[handle.ref.id].kind if handle.ref.kind == "annotation" else ""

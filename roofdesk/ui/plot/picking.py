@@ -30,13 +30,25 @@ class Hit(NamedTuple):
 
 
 def hits_at(project: Project, drawing: Drawing, place: XY, reach: float, selection: Collection[Ref]) -> list[Hit]:
-    """The likeliest to be meant first. An annotation's ends count only once it is selected, as they cover points."""
-    hits = [Hit(handle) for handle in drawing.pick(*place, reach) if handle.role not in ENDS or handle.ref in selection]
+    """The likeliest to be meant first."""
+    hits = [Hit(handle) for handle in drawing.pick(*place, reach) if _is_target(project, handle, selection)]
     lines = [hit for hit in hits if hit.handle.role in ("roof", "body")]
     if len(lines) < len(hits):
         return hits
     launches = [found for cloud in launch_clouds(drawing) if (found := _nearest_launch(project, cloud, place, reach))]
     return sorted(launches, key=lambda hit: math.dist(place, hit.handle.box.centre)) + lines
+
+
+def _is_target(project: Project, handle: Handle, selection: Collection[Ref]) -> bool:
+    """Ends lie on points, so they count only once selected. Zones would leave no empty space, so only their text does."""
+    if handle.role in ENDS:
+        return handle.ref in selection
+    return handle.role != "body" or annotation_kind(project, handle) != "zones"
+
+
+def annotation_kind(project: Project, handle: Handle) -> str:
+    annotation = project.annotations.get(handle.ref.id)
+    return annotation.kind if annotation else ""
 
 
 def launch_clouds(drawing: Drawing) -> list[Cloud]:

@@ -67,7 +67,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         self.setAccessibleDescription("Arrow keys pan, plus and minus zoom, and Page Up and Page Down select points.")
         self.stage.outdated.connect(self._on_outdated)
         self.document.changed.connect(self._on_document_changed)
-        self.document.replaced.connect(self.cancel)
+        self.document.replaced.connect(self._forget_figure)
 
     @property
     def drawing(self) -> Drawing:
@@ -123,11 +123,14 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         self.canvas.hovered = self.canvas.card = None
         self.viewport().update()
 
+    def _forget_figure(self) -> None:
+        self._figure_id = ""
+
     def _on_document_changed(self) -> None:
-        # What is being dragged may be gone, and must not be applied to another figure.
-        if self.document.figure_id != self._figure_id or not isinstance(self._drag, drags.Pan | None):
+        # What is being dragged may be gone. Cancelling a pan would give its ranges to another figure.
+        if self.document.figure_id != self._figure_id and isinstance(self._drag, drags.Pan):
             self._end_press()
-            self.stage.show_draft(None)
+        if not isinstance(self._drag, drags.Pan):
             self.cancel()
         self._figure_id = self.document.figure_id
 
