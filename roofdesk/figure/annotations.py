@@ -101,7 +101,7 @@ class _Drawer:
         sheet.handles.append(Handle(role, ref, placed.box.corners, pin_key=key, offset=placed.offset))
 
     def _along(self, start: XY, end: XY, shares: tuple[float, ...]) -> list[Home]:
-        return [Home(*between(start, end, share), 0.1 * self.sheet.look.em, rank) for rank, share in enumerate(shares)]
+        return [Home(*between(start, end, share), 0.25 * self.sheet.look.em, rank) for rank, share in enumerate(shares)]
 
     def _ends(self) -> tuple[XY, XY] | None:
         start = self.plot.panel.locate(self.annotation.anchor)
@@ -127,7 +127,11 @@ class _Drawer:
             return False
         radius, owner = self._marker_at(anchor)
         points = anchor.kind not in ("page", "data")
-        wishes = {"must_lead": points, "may_cover_home": not points, "padding": 0.25 * self.sheet.look.em}
+        wishes: dict[str, Any] = {
+            "must_lead": points,
+            "may_cover_home": not points,
+            "padding": 0.25 * self.sheet.look.em,
+        }
         self._say(self.annotation.text.strip() or "…", [Home(*place, radius)], self._colour(), owner=owner, **wishes)
         self._offer("anchor", place)
         return True

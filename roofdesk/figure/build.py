@@ -16,7 +16,7 @@ from roofdesk.figure.encoding import LegendEntry, MarkerStyle
 from roofdesk.figure.fit import fitted_view
 from roofdesk.figure.frame import Frame, Margins, Wording, frame_for
 from roofdesk.figure.geometry import Axes, Box
-from roofdesk.figure.kernel_labels import Census, ask_extra_labels, ask_kernel_labels, census
+from roofdesk.figure.kernel_labels import Census, ask_extra_labels, ask_kernel_labels, census, key_entry
 from roofdesk.figure.marks import Layer, Text
 from roofdesk.figure.page import Size, require_size
 from roofdesk.figure.plotting import dot_sizes, draw_points, draw_roofs
@@ -28,7 +28,6 @@ from roofdesk.figure.text import Measure, outline_of
 from roofdesk.figure.theme import Look, Theme, blend, load_theme, look_for
 from roofdesk.figure.visibility import content_of
 from roofdesk.model.figures import Figure, View
-from roofdesk.model.names import display_names
 from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.units import format_share
@@ -184,9 +183,12 @@ class _Job:
         caption = wording.format(placed) if placed < total else ""
         return replace(self, steady=self._finished(attempt))._attempt(attempt.plan._replace(caption=caption), 0)
 
+    def _key(self, kernels: Census, count: int) -> tuple[tuple[str, str], ...]:
+        return tuple(dict.fromkeys(key_entry(self.project, subject) for subject in kernels.top[:count]))
+
     def _numbered(self, plan: Plan, kernels: Census, count: int) -> _Attempt:
         def keyed(count: int) -> Plan:
-            return plan._replace(numbered=_kernel_ids(kernels, count))
+            return plan._replace(numbered=self._key(kernels, count))
 
         while count > 1 and not legend.outside(self.look, self.page, self._entries(keyed(count)))[0].is_whole:
             count -= 1 + count // 16
@@ -195,7 +197,7 @@ class _Job:
     def _captioned(self, plan: Plan, kernels: Census, count: int) -> _Attempt:
         """An attempt whose caption and key are true to the labels that found room."""
         while True:
-            numbered = _kernel_ids(kernels, count) if plan.numbered else ()
+            numbered = self._key(kernels, count) if plan.numbered else ()
             attempt = self._attempt(plan._replace(caption=_caption(kernels, count), numbered=numbered), count)
             if attempt.labelled >= count:
                 return attempt
@@ -222,7 +224,7 @@ class _Job:
             ask_roof_labels(sheet, plot, roofs)
         subjects = census(plots, count).top if count else []
         if figure.labels != "none":
-            numbers = {kernel_id: str(number) for number, kernel_id in enumerate(plan.numbered, 1)}
+            numbers = {key: str(number) for number, (key, _) in enumerate(plan.numbered, 1)}
             ask_kernel_labels(sheet, plots, subjects, numbers)
         if table and not is_pinned:
             legend.write_outside(sheet, frame, table, margins)
@@ -257,12 +259,7 @@ class _Job:
             entries.append(
                 LegendEntry("speed-up in time" if timed and self.figure.labels != "none" else along, line="arrow")
             )
-        names = display_names(self.project) if plan.numbered else {}
-        return entries + [LegendEntry(names.get(key, ""), number=str(n)) for n, key in enumerate(plan.numbered, 1)]
-
-
-def _kernel_ids(kernels: Census, count: int) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(subject.ref.id for subject in kernels.top[:count]))
+        return entries + [LegendEntry(text, number=str(n), group="key") for n, (_, text) in enumerate(plan.numbered, 1)]
 
 
 def _caption(kernels: Census, count: int) -> str:

@@ -113,8 +113,8 @@ class Plan(NamedTuple):
     """The choices that decide how much of the page the plots get."""
 
     legend_outside: bool = False
-    numbered: tuple[str, ...] = ()
-    """The ids of the kernels that are labelled by number, in the order of the key."""
+    numbered: tuple[tuple[str, str], ...] = ()
+    """The key, if kernels are labelled by number: the id and the text of each entry."""
     caption: str = ""
     shapes_in_legend: bool = False
     """Whether the legend, and no label, says which kernel has which shape."""

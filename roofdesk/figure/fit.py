@@ -16,10 +16,11 @@ def fitted_view(*scenes: Scene) -> View:
     ys: list[float] = []
     stages = [stage for scene in scenes for stage in scene.stages]
     for stage in stages:
-        for spots in (stage.dots, *(spots for spots, _ in stage.launches)):
-            if len(spots.log_x):
-                xs += [float(spots.log_x.min()), float(spots.log_x.max())]
-                ys += [float(spots.log_y.min()), float(spots.log_y.max())]
+        columns = [(stage.dots.log_x, stage.dots.log_y), *((spots.log_x, spots.log_y) for spots, _ in stage.launches)]
+        for log_x, log_y in columns:
+            if len(log_x):
+                xs += [float(np.min(log_x)), float(np.max(log_x))]
+                ys += [float(np.min(log_y)), float(np.max(log_y))]
     roofs = [roof for stage in stages for roof in stage.roofs]
     ridges = [ridge for roof in roofs for ridge in roof.ridges]
     flats = [roof.log_rate for roof in roofs if not roof.is_slope]

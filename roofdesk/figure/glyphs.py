@@ -28,10 +28,10 @@ def markers(look: Look, style: MarkerStyle, centres: Floats, size: float) -> Mar
         fill, edge = style.colour, Pen(theme.marker_edge, min(0.4 * look.unit, size / 12))
     else:
         size *= 0.84
-        fill = theme.background if style.fill == "hollow" else blend(style.colour, theme.background, 0.68)
+        fill = theme.background if style.fill != "analytic" else blend(style.colour, theme.background, 0.68)
         edge = Pen(line, min(0.8 * look.unit, size / 5))
     if style.fill == "ghost":
-        size, edge = size * 1.2, Pen(line, edge.width * 0.8, (1.0, 2.0))
+        size, edge = size * 1.2, Pen(line, edge.width * 0.9, (0.8, 2.0))
     return Markers(np.column_stack([centres, np.full(len(centres), size)]), style.shape, fill, edge)
 
 

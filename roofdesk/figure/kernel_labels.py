@@ -13,8 +13,9 @@ from roofdesk.figure.placement import Home, Placed, Request, ask
 from roofdesk.figure.plotting import arrow_ends, colour_of, owner_of
 from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.text import Block, halves
+from roofdesk.figure.trajectories import Step
 from roofdesk.model.names import display_names
-from roofdesk.model.project import Ref
+from roofdesk.model.project import Project, Ref
 from roofdesk.model.units import format_number
 from roofdesk.model.whatif import describe
 
@@ -69,7 +70,12 @@ def ask_kernel_labels(sheet: Sheet, plots: list[Plot], subjects: list[Subject], 
     fixed = _subjects_of(plots, [Ref("point", kernel_id, run_id) for run_id, slash, kernel_id in keys if slash])
     ghosts = _subjects_of(plots, [cast.refs[row] for row in cast.source])
     for rank, subject in enumerate({one.key: one for one in (*ghosts, *subjects, *fixed)}.values()):
-        _ask_name(sheet, subject, numbers.get(subject.ref.id, ""), worth=max(75, 130 - 5 * rank))
+        _ask_name(
+            sheet,
+            subject,
+            numbers.get(key_entry(sheet.project, subject)[0], "") if numbers else "",
+            worth=max(75, 130 - 5 * rank),
+        )
 
 
 def ask_extra_labels(sheet: Sheet, plots: list[Plot], selected: Collection[Ref]) -> None:
@@ -104,6 +110,20 @@ def _format_speedup(speedup: float) -> str:
     return f"{speedup:.1f}×" if 0.95 <= speedup < 9.95 else f"{format_number(speedup, 2 if speedup < 100 else 3)}×"
 
 
+def _only_step(subject: Subject) -> Step | None:
+    """The one arrow that leads to a point from an earlier run. Its label may sit anywhere along it."""
+    trajectory = subject.plot.stage.trajectory_of.get(subject.row)
+    if trajectory and trajectory.steps and trajectory.stages[1:] == [[subject.row]] and not trajectory.parameter:
+        return trajectory.steps[0]
+    return None
+
+
+def key_entry(project: Project, subject: Subject) -> tuple[str, str]:
+    """What the labels that would share a number have in common, and their text."""
+    name, step = display_names(project).get(subject.ref.id, ""), _only_step(subject)
+    return (subject.key, f"{name} {_format_speedup(step.speedup)}") if step and step.speedup else (subject.ref.id, name)
+
+
 def _homes(plot: Plot, row: int) -> list[Home]:
     """A point's markers in view, its outermost first."""
     panel, outer = plot.panel, int(plot.stage.outer_dot[row])
@@ -123,12 +143,8 @@ def _ask_name(sheet: Sheet, subject: Subject, number: str, worth: float) -> None
         text = f"projected: {describe(sheet.project, sheet.project.projections[ref.id])}"
         block = look.block(text, width=plot.rect.width * 0.4, lines=3)
     else:
-        text = number or display_names(sheet.project)[ref.id]
-        trajectory = plot.stage.trajectory_of.get(row)
-        if homes and trajectory and trajectory.steps and trajectory.stages[1:] == [[row]] and not trajectory.parameter:
-            # With one step, the speed-up goes with the name, anywhere along the arrow.
-            step = trajectory.steps[0]
-            text += f"{':' if number else ''} {_format_speedup(step.speedup)}" if step.speedup else ""
+        text = number or key_entry(sheet.project, subject)[1]
+        if homes and (step := _only_step(subject)):
             homes += [home._replace(cost=1.5) for home in _homes(plot, step.start)[:1]]
             if (ends := arrow_ends(plot, step.start, step.end)) and plot.rect.contains(*between(*ends, 0.5)):
                 homes.append(Home(*between(*ends, 0.5), 0, 1.5))
@@ -164,8 +180,9 @@ def _write(sheet: Sheet, subject: Subject, key: str, request: Request, colour: s
     if placed.leader:
         sheet.backing.append(lines(look.pen(look.theme.muted, 0.35), placed.leader))
     if len(subject.plot.panel.dots.owner) > _CROWD and key == subject.key:
-        rings = np.array([(home.x, home.y, 2 * home.radius) for home in request.homes if home.radius])
-        sheet.backing.append(Markers(rings, "circle", "", look.pen(look.theme.ink, 0.5)))
+        rings = [(home.x, home.y, max(2 * home.radius, 4 * look.unit)) for home in request.homes if home.radius]
+        for pen in (look.pen(look.theme.background, 1.3), look.pen(look.theme.ink, 0.55)):
+            sheet.backing.insert(int(pen.colour == look.theme.ink), Markers(np.array(rings), "circle", "", pen))
     side = placed.offset[0] / placed.box.width
     sheet.texts += placed.block.at(placed.box.centre, colour, align=0.5 if abs(side) < 0.4 else float(side < 0))
     sheet.handles.append(Handle("label", subject.ref, placed.box.corners, pin_key=key, offset=placed.offset))

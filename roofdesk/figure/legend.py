@@ -132,14 +132,14 @@ def write_inside(sheet: Sheet, frame: Frame, entries: list[LegendEntry]) -> bool
             room = axes.rect.grown(-0.5 * em)
             if width > room.width or height > room.height or width * height > 0.3 * room.width * room.height:
                 continue
-            left, top = room.left + across * (room.width - width), room.top + down * (room.height - height)
-            slabs = upright(left + width / 2, top + height / 2, width / 2 + 0.5, height / 2 + 0.5)
+            lefts, tops = room.left + across * (room.width - width), room.top + down * (room.height - height)
+            slabs = upright(lefts + width / 2, tops + height / 2, width / 2 + 0.5, height / 2 + 0.5)
             costs = (
-                preference + 1.5 * rank + 5 * max(0.0, height / room.height - 0.3) * 4 + sheet.space.cost(slabs, prices)
+                preference + 1.5 * rank + 20 * max(0.0, height / room.height - 0.3) + sheet.space.cost(slabs, prices)
             )
             if costs.min() < (best[0] if best else 20):
                 choice = int(costs.argmin())
-                best = float(costs.min()), table, Box.sized(float(left[choice]), float(top[choice]), width, height)
+                best = float(costs.min()), table, Box.sized(float(lefts[choice]), float(tops[choice]), width, height)
     if best:
         _write(sheet, frame, best[1], best[2], padding)
     return best is not None

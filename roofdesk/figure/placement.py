@@ -10,7 +10,7 @@ from roofdesk.figure.geometry import XY, Box
 from roofdesk.figure.glyphs import shortened
 from roofdesk.figure.sheet import Sheet
 from roofdesk.figure.solver import NO_OPTIONS, Choice, Options, Wish, commit, joined
-from roofdesk.figure.space import FORBIDDEN, NOBODY, Prices, Space, of_segments, upright, within
+from roofdesk.figure.space import FORBIDDEN, NOBODY, Ink, Prices, Space, of_segments, upright, within
 from roofdesk.figure.text import Block
 from roofdesk.model.figures import Offset
 
@@ -21,7 +21,7 @@ _ANGLE_COSTS = np.array([0, 1.2, 1.8, 1.9, 1.2, 2.2, 2.2, 1.6, 0.5, 1.5, 2.0, 2.
 _RINGS = (np.zeros(1), np.array([0.85, 1.4, 2.1, 3.0, 4.2]), np.array([5.6, 7.5, 10, 13, 17, 22]))
 """By effort: the lengths of leaders, in ems."""
 _LEADER_COST, _COST_PER_EM = 4.0, 2.0
-_LEADER_PRICES = Prices((60, 17, 1.2, 6, 0), own_is_free=True)
+_LEADER_PRICES = Prices((120, 17, 3, 6, 0), own_is_free=True)
 _WRAPPING_COST, _SHORTLIST = 4.0, 40
 ALWAYS = FORBIDDEN * 50
 """The worth of a label that takes the least bad place if there is no free one."""
@@ -88,13 +88,16 @@ def ask(sheet: Sheet, request: Request, write: Callable[[Placed], None]) -> None
         write(Placed(block, box, (x - home.x, y - home.y), choice.leader, choice.cost, choice.crosses))
 
     if request.fixed is None:
+        if request.may_cover_home and request.worth == ALWAYS:
+            # The legend is placed first, and should leave this spot alone.
+            sheet.space.add(upright(home.x, home.y, *request.half_size), Ink.FAINT)
         sheet.wishes.append(Wish(options, request.worth, write_choice))
         return
-    request = next((form for form in forms if form.block.lines[0] in sheet.said_before), request)
+    (dx, dy), request = request.fixed, next((one for one in forms if one.block.lines[0] in sheet.said_before), request)
     half_width, half_height = request.half_size
     bounds = request.bounds
-    x = max(min(home.x + request.fixed[0], bounds.right - half_width), bounds.left + half_width)
-    y = max(min(home.y + request.fixed[1], bounds.bottom - half_height), bounds.top + half_height)
+    x = max(min(home.x + dx, bounds.right - half_width), bounds.left + half_width)
+    y = max(min(home.y + dy, bounds.bottom - half_height), bounds.top + half_height)
     leader = _leader(request, Box(x - half_width, y - half_height, x + half_width, y + half_height))
     choice = Choice(np.array([x, y, 1, 0, half_width, half_height]), leader)
     commit(sheet.space, choice)

@@ -135,7 +135,7 @@ def _draw_launches(sheet: Sheet, plot: Plot) -> None:
     count = sum(len(spots.rows) for spots, _ in plot.stage.launches)
     size = look.unit * (2.2 if count < 2000 else 1.5)
     for spots, colour in plot.stage.launches:
-        pale = blend(colour, look.theme.background, 0.55)
+        pale = blend(colour, look.theme.background, 0.62)
         stride = 1 + len(spots.rows) // _SAMPLED_LAUNCHES
         plot.under.append(Cloud(spots, axes, "circle", size, pale))
         if not sheet.steady:

@@ -73,7 +73,8 @@ class _RoofLabel:
         wordings: dict[tuple[str, ...], float] = {(f"{roof.name} {roof.rate}",): 0, (roof.name, roof.rate): 6}
         if roof.machine_name:
             by_colour = self.plot.stage.scene.encoder.colour.encoding == "machine"
-            nameless = (9 if len(roof.machine_name) <= 16 else 0) if by_colour else 25
+            longest = max(len(other.roof.machine_name) for other in self.all_roofs)
+            nameless = (9 if longest <= 12 else 0) if by_colour else 25
             full = f"{roof.machine_name} {roof.name}"
             named = {(f"{full} {roof.rate}",): 0, (full, roof.rate): 6} if nameless else {}
             wordings = {**named, **{wording: cost + nameless for wording, cost in wordings.items()}}

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from roofdesk.figure.geometry import XY, Axes, clip_segment
+from roofdesk.model.hardware import TENSOR
 from roofdesk.model.machines import Ceiling, Machine
-from roofdesk.model.units import format_rate
+from roofdesk.model.units import format_number, format_rate
 
 
 class Roof(NamedTuple):
@@ -47,18 +48,26 @@ def roofs_of(
     references = {ceiling.id for ceiling in machine.reference_ceilings}
     groups: dict[tuple[bool, str], list[Ceiling]] = {}
     for ceiling in sorted(ceilings, key=lambda ceiling: (ceiling.id not in references, -ceiling.rate)):
-        groups.setdefault((ceiling.is_memory, format_rate(ceiling.rate, ceiling.resource)), []).append(ceiling)
+        groups.setdefault((ceiling.is_memory, format_number(ceiling.rate)), []).append(ceiling)
     highest = {c.is_memory: math.log10(c.rate) for c in sorted(ceilings, key=lambda ceiling: ceiling.rate)}
     roofs = []
-    for (is_slope, rate), group in groups.items():
+    for (is_slope, _), group in groups.items():
         first, log_rate = group[0], math.log10(group[0].rate)
         other = highest.get(not is_slope)
         ridges = () if other is None else (other - log_rate if is_slope else log_rate - other,)
-        names = ", ".join(dict.fromkeys(_name(ceiling, ceilings, references) for ceiling in group))
+        names = _joined(list(dict.fromkeys(_name(ceiling, ceilings, references) for ceiling in group)))
+        rates = sorted({format_rate(ceiling.rate, ceiling.resource) for ceiling in group})
+        rate = rates[0] if len(rates) == 1 else next(rate for rate in rates if "FL" in rate).replace("FL", "(FL)")
         owner = machine.name if name_machine else ""
         is_reference, colour = first.id in references, colour_of(machine.id, first)
         roofs.append(Roof(machine.id, (*group,), log_rate, is_slope, is_reference, ridges, colour, names, rate, owner))
     return roofs
+
+
+def _joined(names: list[str]) -> str:
+    if len(names) > 1 and all(name.endswith(TENSOR) for name in names):
+        return "/".join(name.removesuffix(TENSOR) for name in names) + TENSOR
+    return ", ".join(names)
 
 
 def _name(ceiling: Ceiling, shown: list[Ceiling], references: set[str]) -> str:

@@ -16,7 +16,7 @@ from roofdesk.figure.space import FORBIDDEN, Ink, Prices, Space, close_pairs, of
 _GOOD, _POOR = 6.0, 24.0
 """A label that costs more than these looks for places with a leader, and then with a long one."""
 _PLACES_IN_ALL, _FEWEST_PLACES, _MOST_PLACES = 720, 8, 44
-_TEXT_ON_LEADER, _CROSSED_LEADERS, _CLOSE_TEXTS = 45.0, 7.0, 1.5
+_TEXT_ON_LEADER, _CROSSED_LEADERS, _CLOSE_TEXTS = 120.0, 7.0, 1.5
 _PUSH_COST, _PUSH_DEPTH, _TRIES, _PASSES = 5.0, 3, 5, 3
 
 

@@ -147,4 +147,5 @@ def _gaps(first: Floats, second: Floats) -> Floats:
     gap = np.abs(dx * u1 + dy * v1) - length1 - length2 * cos - width2 * sin
     np.maximum(gap, np.abs(dy * u1 - dx * v1) - width1 - length2 * sin - width2 * cos, out=gap)
     np.maximum(gap, np.abs(dx * u2 + dy * v2) - length2 - length1 * cos - width1 * sin, out=gap)
-    return np.maximum(gap, np.abs(dy * u2 - dx * v2) - width2 - length1 * sin - width1 * cos)
+    np.maximum(gap, np.abs(dy * u2 - dx * v2) - width2 - length1 * sin - width1 * cos, out=gap)
+    return np.asarray(gap)

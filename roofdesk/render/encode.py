@@ -1,20 +1,85 @@
-"""Qt's writers, into memory."""
+"""A drawing as an image, a PNG or a PDF."""
 
-from PySide6.QtCore import QBuffer, QIODevice
-from PySide6.QtGui import QImage, QImageWriter
+import struct
+import zlib
 
+import numpy as np
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QSizeF
+from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
+
+from roofdesk import __version__
 from roofdesk.errors import RoofdeskError
+from roofdesk.figure.drawing import Drawing
+from roofdesk.figure.marks import Cloud
+from roofdesk.render.cloud import paint_cloud
+from roofdesk.render.fonts import require_qt
+from roofdesk.render.paint import cloud_resolution, paint
+
+_PDF_DPI = 720
 
 
-def open_buffer() -> QBuffer:
-    buffer = QBuffer()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    return buffer
+def drawing_image(drawing: Drawing, size: tuple[int, int], dpi: float, transparent: bool) -> QImage:
+    image = _blank(size, "" if transparent else drawing.background)
+    with QPainter(image) as painter:
+        painter.scale(dpi / 72, dpi / 72)
+        paint(painter, drawing, background=False)
+    image.setDotsPerMeterX(round(dpi / 0.0254))
+    image.setDotsPerMeterY(round(dpi / 0.0254))
+    return image
+
+
+def cloud_image(cloud: Cloud) -> tuple[QImage, float]:
+    """A cloud alone, from its plot's top left corner, and the image's pixels per point."""
+    rect, scale = cloud.axes.rect, cloud_resolution(cloud)
+    image = _blank((int(rect.width * scale) + 1, int(rect.height * scale) + 1), "")
+    with QPainter(image) as painter:
+        painter.scale(scale, scale)
+        painter.translate(-rect.left, -rect.top)
+        paint_cloud(painter, cloud, scale)
+    return image, scale
+
+
+def _blank(size: tuple[int, int], background: str) -> QImage:
+    require_qt()
+    image = QImage(*size, QImage.Format.Format_RGB32 if background else QImage.Format.Format_ARGB32_Premultiplied)
+    if image.isNull():
+        raise RoofdeskError(f"There is not enough memory for {size[0]:,} × {size[1]:,} pixels. Lower the dpi.")
+    image.fill(background or "transparent")
+    return image
 
 
 def png_bytes(image: QImage) -> bytes:
-    buffer = open_buffer()
-    writer = QImageWriter(buffer, b"png")
-    if not writer.write(image):
-        raise RoofdeskError(f"The image could not be encoded: {writer.errorString()}.")
+    """Qt's writer tries five filters on each row, and cannot be told not to. For flat colour, none is as small and
+    four times as fast, which is a fifth of the time that `roofdesk plot` takes."""
+    has_alpha, width, height = image.hasAlphaChannel(), image.width(), image.height()
+    packed = image.convertToFormat(QImage.Format.Format_RGBA8888 if has_alpha else QImage.Format.Format_RGB888)
+    rows = np.frombuffer(packed.constBits(), np.uint8).reshape(height, -1)[:, : width * (3 + has_alpha)]
+    chunks = {
+        b"IHDR": struct.pack(">2I5B", width, height, 8, 6 if has_alpha else 2, 0, 0, 0),
+        b"pHYs": struct.pack(">2IB", image.dotsPerMeterX(), image.dotsPerMeterY(), 1),
+        b"IDAT": zlib.compress(np.pad(rows, ((0, 0), (1, 0))).data, 3),
+        b"IEND": b"",
+    }
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        for kind, data in chunks.items()
+    )
+
+
+def pdf_bytes(drawing: Drawing, transparent: bool) -> bytes:
+    require_qt()
+    buffer = QBuffer()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(drawing.title)
+    writer.setCreator(f"roofdesk {__version__}")
+    writer.setResolution(_PDF_DPI)
+    size = QSizeF(drawing.width, drawing.height)
+    writer.setPageSize(QPageSize(size, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
+    writer.setPageMargins(QMarginsF())
+    with QPainter(writer) as painter:
+        if not transparent:
+            painter.fillRect(painter.viewport().adjusted(0, 0, 20, 20), drawing.background)
+        painter.scale(_PDF_DPI / 72, _PDF_DPI / 72)
+        paint(painter, drawing, background=False)
     return bytes(buffer.data().data())

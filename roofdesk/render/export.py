@@ -1,24 +1,25 @@
-"""Figures as PDF, SVG and PNG. Everything here works on any thread, and without a display."""
+"""Figures as PDF, SVG and PNG. Everything here works on any thread, and without a display.
+
+Qt is loaded only when it is needed, which for most SVGs is never.
+"""
 
 import re
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMarginsF, QSizeF
-from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
-
-from roofdesk import __version__
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.build import draw
 from roofdesk.figure.drawing import Drawing
 from roofdesk.model.edits import unused_name
 from roofdesk.model.figures import Figure
 from roofdesk.model.project import Project
-from roofdesk.render.encode import open_buffer, png_bytes
-from roofdesk.render.fonts import measure, require_qt
-from roofdesk.render.paint import paint
+from roofdesk.render.fonts import measure
 from roofdesk.render.svg import to_svg
 from roofdesk.storage.atomic import write_bytes
+
+if TYPE_CHECKING:
+    from PySide6.QtGui import QImage
 
 __all__ = [
     "SUFFIXES",
@@ -35,7 +36,6 @@ __all__ = [
 SUFFIXES = (".pdf", ".svg", ".png")
 MIN_DPI, MAX_DPI = 10, 4800
 MAX_PIXELS, MAX_SIDE_PIXELS = 150_000_000, 32_000
-_PDF_DPI = 720
 
 
 def export_figure(
@@ -72,6 +72,8 @@ def to_bytes(drawing: Drawing, suffix: str, *, dpi: float = 300, transparent: bo
         case ".svg":
             return to_svg(drawing, transparent=transparent).encode()
         case ".png":
+            from roofdesk.render.encode import png_bytes
+
             return png_bytes(to_image(drawing, dpi, transparent))
     raise RoofdeskError(f"A figure's file name must end in .pdf, .svg or .png, not {suffix or 'nothing'}.")
 
@@ -83,42 +85,20 @@ def pixel_size(width_pt: float, height_pt: float, dpi: float) -> tuple[int, int]
     width, height = (max(1, round(side * dpi / 72)) for side in (width_pt, height_pt))
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE_PIXELS:
         raise RoofdeskError(
-            f"An image of {width:,} × {height:,} pixels is too large: the limit is "
-            f"{MAX_PIXELS // 10**6} million pixels, and {MAX_SIDE_PIXELS:,} a side. Lower the dpi, or write a PDF or an SVG."
+            f"An image of {width:,} × {height:,} pixels is too large: the limit is {MAX_PIXELS // 10**6} million, "
+            f"and {MAX_SIDE_PIXELS:,} a side. Lower the dpi, or write a PDF or an SVG."
         )
     return width, height
 
 
-def to_image(drawing: Drawing, dpi: float = 300, transparent: bool = False) -> QImage:
-    width, height = pixel_size(drawing.width, drawing.height, dpi)
-    require_qt()
-    layout = QImage.Format.Format_ARGB32_Premultiplied if transparent else QImage.Format.Format_RGB32
-    image = QImage(width, height, layout)
-    if image.isNull():
-        raise RoofdeskError(f"There is not enough memory for {width:,} × {height:,} pixels. Lower the dpi.")
-    image.fill("transparent" if transparent else drawing.background)
-    with QPainter(image) as painter:
-        painter.scale(dpi / 72, dpi / 72)
-        paint(painter, drawing, background=False)
-    image.setDotsPerMeterX(round(dpi / 0.0254))
-    image.setDotsPerMeterY(round(dpi / 0.0254))
-    return image
+def to_image(drawing: Drawing, dpi: float = 300, transparent: bool = False) -> "QImage":
+    from roofdesk.render.encode import drawing_image
+
+    return drawing_image(drawing, pixel_size(drawing.width, drawing.height, dpi), dpi, transparent)
 
 
 def to_pdf(drawing: Drawing, *, transparent: bool = False) -> bytes:
     """One page with its fonts embedded. Qt rounds the page to whole points."""
-    require_qt()
-    buffer = open_buffer()
-    writer = QPdfWriter(buffer)
-    writer.setTitle(drawing.title)
-    writer.setCreator(f"roofdesk {__version__}")
-    writer.setResolution(_PDF_DPI)
-    size = QSizeF(drawing.width, drawing.height)
-    writer.setPageSize(QPageSize(size, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
-    writer.setPageMargins(QMarginsF())
-    with QPainter(writer) as painter:
-        if not transparent:
-            painter.fillRect(painter.viewport().adjusted(0, 0, 20, 20), drawing.background)
-        painter.scale(_PDF_DPI / 72, _PDF_DPI / 72)
-        paint(painter, drawing, background=False)
-    return bytes(buffer.data().data())
+    from roofdesk.render.encode import pdf_bytes
+
+    return pdf_bytes(drawing, transparent)

@@ -1,13 +1,15 @@
-"""Qt's side of figure text: the application that it needs, and the bundled font."""
+"""Qt's side of figure text: the application that it needs, and the bundled font. Qt loads on first use."""
 
 import threading
 from functools import cache, lru_cache
-
-from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF, QGuiApplication
+from typing import TYPE_CHECKING
 
 from roofdesk.assets import RESOURCES
 from roofdesk.figure.marks import Font
 from roofdesk.figure.text import bundled_width, is_bundled
+
+if TYPE_CHECKING:
+    from PySide6.QtGui import QFont
 
 FAMILY = "Liberation Sans"
 FONT_PIXELS = 100
@@ -18,6 +20,8 @@ _starting = threading.Lock()
 
 def require_qt() -> None:
     """Start Qt without a display, unless the program has started it already, and load the font."""
+    from PySide6.QtGui import QGuiApplication
+
     with _starting:
         if QGuiApplication.instance() is None:
             # PySide keeps the application alive.
@@ -27,12 +31,16 @@ def require_qt() -> None:
 
 @cache
 def _load_fonts() -> None:
+    from PySide6.QtGui import QFontDatabase
+
     for path in sorted((RESOURCES / "fonts").glob("*.ttf")):
         QFontDatabase.addApplicationFont(str(path))
 
 
-def qt_font(font: Font) -> QFont:
+def qt_font(font: Font) -> "QFont":
     """A new one each time, since a QFont belongs to the thread that uses it."""
+    from PySide6.QtGui import QFont
+
     made = QFont([font.family, FAMILY] if font.family else [FAMILY])
     made.setPixelSize(FONT_PIXELS)
     made.setBold(font.bold)
@@ -49,5 +57,7 @@ def measure(text: str, font: Font) -> float:
     """The true width of text in any font or script, for `draw`."""
     if is_bundled(text, font):
         return bundled_width(text, font)
+    from PySide6.QtGui import QFontMetricsF
+
     require_qt()
     return QFontMetricsF(qt_font(font)).horizontalAdvance(text) * font.size / FONT_PIXELS

@@ -4,16 +4,11 @@ import base64
 import hashlib
 from html import escape
 
-from PySide6.QtGui import QImage, QPainter
-
 from roofdesk.figure.drawing import Drawing
 from roofdesk.figure.geometry import XY, Box
 from roofdesk.figure.marks import SHAPES, Area, Cloud, Lines, Mark, Markers, Pen, Text
 from roofdesk.figure.text import plain
-from roofdesk.render.cloud import paint_cloud
-from roofdesk.render.encode import png_bytes
-from roofdesk.render.fonts import FAMILY, require_qt
-from roofdesk.render.paint import cloud_resolution
+from roofdesk.render.fonts import FAMILY
 
 _FAMILIES = f"'{FAMILY}', Arial, Helvetica, Arimo, sans-serif"
 """These share their metrics, so the layout holds wherever one of them is installed."""
@@ -97,13 +92,8 @@ def _markers(markers: Markers) -> str:
 
 
 def _cloud(cloud: Cloud) -> str:
-    require_qt()
-    rect, scale = cloud.axes.rect, cloud_resolution(cloud)
-    image = QImage(int(rect.width * scale) + 1, int(rect.height * scale) + 1, QImage.Format.Format_ARGB32_Premultiplied)
-    image.fill(0)
-    with QPainter(image) as painter:
-        painter.scale(scale, scale)
-        painter.translate(-rect.left, -rect.top)
-        paint_cloud(painter, cloud, scale)
+    from roofdesk.render.encode import cloud_image, png_bytes
+
+    rect, (image, scale) = cloud.axes.rect, cloud_image(cloud)
     extent = _extent(Box.sized(rect.left, rect.top, image.width() / scale, image.height() / scale))
     return f'<image {extent} xlink:href="data:image/png;base64,{base64.b64encode(png_bytes(image)).decode()}"/>'
