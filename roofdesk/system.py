@@ -45,7 +45,7 @@ class Installation(NamedTuple):
 
     def __str__(self) -> str:
         if not self.commands:
-            return f"Qt needs system libraries that are missing. Install the packages that provide: {' '.join(self.libraries)}"
+            return f"Qt needs these system libraries, which are missing: {' '.join(self.libraries)}"
         line = " && ".join(shlex.join(["sudo", *command]) for command in self.commands)
         return f"Qt needs system libraries that are missing. Install them with:\n  {line}"
 

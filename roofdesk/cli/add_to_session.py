@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from roofdesk.api.loading import add_inputs, read_inputs
 from roofdesk.cli.inputs import add_input_arguments, input_options, require_inputs
 from roofdesk.cli.output import print_notices, printable
-from roofdesk.model.notices import count_of, project_notices
+from roofdesk.model.notices import project_notices
+from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
 from roofdesk.storage.session import update_session
 
@@ -32,7 +33,7 @@ def run(args: Namespace) -> None:
         notices[:] = [*said, *project_notices(replace(after, runs=runs))]
         summary[:] = [
             *(f"machine {machine.name}" for machine in after.machines.values() if machine.id not in before.machines),
-            *(f"run {added.name} ({count_of(len(added.kernel_ids), 'kernel')})" for added in runs.values()),
+            *(f"run {added.name} ({counted(len(added.kernel_ids), 'kernel')})" for added in runs.values()),
         ]
         return after
 

@@ -62,9 +62,15 @@ def _run(arguments: list[str]) -> int:
         parser = argparse.ArgumentParser(f"roofdesk {name}", description=f"{summary}.")
     else:
         module, parser = "window", _window_parser()
-    command = import_module(f"roofdesk.cli.{module}")
-    command.add_arguments(parser)
-    return int(command.run(parser.parse_intermixed_args(arguments)) or 0)
+    try:
+        command = import_module(f"roofdesk.cli.{module}")
+        command.add_arguments(parser)
+        return int(command.run(parser.parse_intermixed_args(arguments)) or 0)
+    except ImportError:
+        from roofdesk.system import require_libraries
+
+        require_libraries()
+        raise
 
 
 def _window_parser() -> argparse.ArgumentParser:

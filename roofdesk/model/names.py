@@ -15,6 +15,7 @@ MAX_DETAIL = 20
 _NOISE = re.compile(r"( \[clone \.kd\]| \(\.kd\)|\.kd)$|\(anonymous namespace\)::|<unnamed>::|^void ")
 _TOKEN = re.compile(r"-?\w+")
 _CAST = re.compile(r"\((?:unsigned )?\w+\)(?=-?\d)")
+_LOOP = re.compile(r"(?:\[child\]-)?\[loop in (?P<function>.+?)(?: at [^ :]+(?::(?P<line>\d+))?)?\]")
 _WRAPPERS = frozenset({"kernel", "Kernel", "Kernel2", "device_kernel", "kernel_entry"})
 
 
@@ -31,10 +32,20 @@ def _display_names(kernels: Mapping[str, Kernel]) -> dict[str, str]:
     short: dict[str, str] = {}
     for stem, names in siblings.items():
         short.update({names[0]: stem} if len(names) == 1 else _tell_apart(stem, tuple(names)))
-    return {
-        kernel_id: kernel.display_name or _qualified(short[kernel.name], kernel.qualifiers)
-        for kernel_id, kernel in kernels.items()
-    }
+    names_by_id = _numbered({key: _qualified(short[kernel.name], kernel.qualifiers) for key, kernel in kernels.items()})
+    return {kernel_id: kernel.display_name or names_by_id[kernel_id] for kernel_id, kernel in kernels.items()}
+
+
+def _numbered(labels: dict[str, str]) -> dict[str, str]:
+    """Number the labels that still repeat."""
+    if len(set(labels.values())) == len(labels):
+        return labels
+    repeats, numbers = Counter(labels.values()), Counter[str]()
+    for key, label in labels.items():
+        if repeats[label] > 1:
+            numbers[label] += 1
+            labels[key] = f"{label} #{numbers[label]}"
+    return labels
 
 
 def _qualified(name: str, qualifiers: Mapping[str, str]) -> str:
@@ -49,6 +60,8 @@ def _qualified(name: str, qualifiers: Mapping[str, str]) -> str:
 def short_name(name: str) -> str:
     """A function's own name, without return type, namespaces, template arguments and parameters."""
     cleaned = _NOISE.sub("", name.strip())
+    if loop := _LOOP.fullmatch(cleaned):
+        return ":".join(filter(None, (short_name(f"void {loop['function']}"), loop["line"])))
     # Typed labels such as "gemm<float>" or "MM block 64 (tiled)" are already what their author wants to see.
     is_signature = "::" in cleaned or name.startswith("void ") or re.search(r"[\w>\]]\((?:.*[*&,].*|)\)$", cleaned)
     if len(cleaned) <= MAX_STEM and not is_signature:
@@ -87,13 +100,7 @@ def _tell_apart(stem: str, names: tuple[str, ...]) -> dict[str, str]:
                         details[name] += [_differing_part(word, branches)] if word else []
                     groups.append((branch, position))
                 break
-    labels = {name: f"{stem}<{', '.join(words[-3:])}>" if words else stem for name, words in details.items()}
-    repeats, numbers = Counter(labels.values()), Counter[str]()
-    for name, label in labels.items():
-        if repeats[label] > 1:
-            numbers[label] += 1
-            labels[name] = f"{label} #{numbers[label]}"
-    return labels
+    return {name: f"{stem}<{', '.join(words[-3:])}>" if words else stem for name, words in details.items()}
 
 
 def _differing_part(word: str, rivals: Mapping[str, object]) -> str:

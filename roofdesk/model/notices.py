@@ -7,6 +7,7 @@ import numpy as np
 
 from roofdesk.model import hardware
 from roofdesk.model.names import display_names
+from roofdesk.model.phrases import counted
 from roofdesk.model.points import ABOVE_ROOF, Points, kept_launches, points_of
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
@@ -31,14 +32,10 @@ def run_notices(project: Project, run: Run) -> list[str]:
     return [*run.provenance.notices, *_left_out(run), *_partial_bounds(points), *_not_drawn(project, points)]
 
 
-def count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('ch') else 's'}"
-
-
 def _left_out(run: Run) -> Iterator[str]:
     launches = kept_launches(run)
     if missing := int(launches.calls.sum() - launches.totals.calls.sum()):
-        yield f"Left out of the totals, for lack of values that the others have: {count_of(missing, 'launch')}."
+        yield f"Left out of the totals, for lack of values that the others have: {counted(missing, 'launch')}."
 
 
 def _partial_bounds(points: Points) -> Iterator[str]:

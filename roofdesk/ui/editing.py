@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication
 
 from roofdesk.model import edits
-from roofdesk.model.notices import count_of
+from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.runs import Run
 from roofdesk.ui.desk import Action, Desk
@@ -88,14 +88,14 @@ class Editing(QObject):
         selection = self._document.selection
         kinds = {"kernel" if ref.kind == "point" else ref.kind for ref in selection}
         noun = kinds.pop() if len(kinds) == 1 else "item"
-        return noun if len(selection) == 1 else count_of(len(selection), noun)
+        return noun if len(selection) == 1 else counted(len(selection), noun)
 
     def _copy(self) -> None:
         from roofdesk.report.numbers import numbers_text
 
         points = [ref for ref in self._document.selection if ref.kind == "point"]
         QGuiApplication.clipboard().setText(numbers_text(self._document.project, "tsv", points))
-        self._desk.said.emit(f"Copied {count_of(len(points), 'row')}.")
+        self._desk.said.emit(f"Copied {counted(len(points), 'row')}.")
 
     def _duplicate(self) -> None:
         before = self._document.project

@@ -14,7 +14,8 @@ RECENT, EXAMPLES = "Open &Recent", "Open &Example"
 
 MENUS: dict[str, Sequence[Item]] = {
     "&File": (
-        "file.new", "file.open", (RECENT, ()), (EXAMPLES, ()), "", "file.save", "file.save_as", "",
+        "file.new", "file.open", (RECENT, ()), (EXAMPLES, ()), "", "file.save", "file.save_as",
+        "file.recover", "",
         "file.import", "file.import_folder", "", "figure.export", "figure.export_all", "figure.export_numbers",
         "file.report", "", "file.compare", "file.merge", "", "file.quit",
     ),
@@ -29,8 +30,11 @@ MENUS: dict[str, Sequence[Item]] = {
         "machine.measure", "add.ceiling", "", "annotate.note", "annotate.arrow", "annotate.region", "annotate.hguide",
         "annotate.vguide", "annotate.ridge", "annotate.zones", "annotate.band",
     ),
-    "Fi&gure": ("figure.new", "", "plot.fit", "plot.page"),
-    "&Review": ("review.comment", "review.comment_region", "", "review.save_view", "review.present"),
+    "Fi&gure": (
+        "figure.new", "figure.duplicate", "figure.rename", "figure.delete", "", "figure.next", "figure.previous", "",
+        "plot.fit", "plot.zoom_in", "plot.zoom_out", "plot.lock", "plot.page", "", "plot.unpin", "plot.unpin_all",
+    ),
+    "&Review": ("review.comment", "review.comment_region", "review.show_pins", "", "review.save_view", "review.present"),
     "&View": (
         "view.kernels", "view.ranking", "view.comparison", "view.inspector", "view.review", "view.next_panel", "",
         "view.left", "view.bottom", "view.right", "view.reset", "",
@@ -47,17 +51,17 @@ TOOLBAR = {
     "|4": "", "figure.copy": "Copy", "figure.export": "Export", "file.save": "Save",
 }  # fmt: skip
 
-_COMMON = ("edit.hide", "", "edit.rename", "edit.duplicate", "edit.delete")
+_COMMON = ("edit.hide", "plot.unpin", "", "edit.rename", "edit.duplicate", "edit.delete")
 CONTEXT_MENUS: dict[str, Sequence[Item]] = {
     "point": ("annotate.note", "review.comment", "", "edit.copy", "edit.isolate", "edit.unhide", *_COMMON),
     "run": ("add.kernel", "run.complete", "run.reimport", "", "run.earlier", "run.later", "", *_COMMON),
     "machine": ("add.ceiling", "machine.scale", "machine.save_library", "machine.save_file", "", *_COMMON),
     "ceiling": ("annotate.ridge", "annotate.band", "review.comment", "", *_COMMON),
-    "annotation": ("review.comment", "", "edit.duplicate", "edit.delete"),
-    "projection": ("edit.delete",),
+    "annotation": ("review.comment", "plot.unpin", "", "edit.duplicate", "edit.delete"),
+    "projection": ("plot.unpin", "edit.delete"),
     "figure": (
         "add.kernel", "edit.paste", "edit.unhide", "", "annotate.note", "annotate.arrow", "annotate.region", "",
-        "plot.fit", "figure.copy", "figure.export",
+        "plot.fit", "plot.lock", "plot.unpin_all", "", "figure.copy", "figure.export",
     ),
 }  # fmt: skip
 

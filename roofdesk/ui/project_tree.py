@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout
 
-from roofdesk.figure.visibility import is_shown
-from roofdesk.model import edits, hardware
+from roofdesk.figure.visibility import is_shown, tick
+from roofdesk.model import hardware
 from roofdesk.model.machines import Machine
 from roofdesk.model.points import points_of
 from roofdesk.model.project import Project, Ref
@@ -142,7 +142,7 @@ class ProjectTree(Panel):
     def _on_ticked(self, item: QTreeWidgetItem) -> None:
         ticked = item.checkState(0) == Qt.CheckState.Checked
         label = f"{'Show' if ticked else 'Hide'} {item.text(0)}"
-        self.document.apply(label, edits.show, self.document.figure_id, {item.data(0, KEY): ticked})
+        self.document.apply(label, tick, self.document.figure_id, item.data(0, KEY), ticked)
 
     def _on_selected(self) -> None:
         refs = (self._nodes[item.data(0, KEY)].ref for item in self.tree.selectedItems())

@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QWidget
 
 from roofdesk.ui.desk import Desk
@@ -13,3 +14,35 @@ def desk(qtbot):
     yield desk
     desk.jobs.cancel_all()
     desk.jobs.wait()
+
+
+@pytest.fixture
+def open_window(qtbot):
+    """Opens real main windows, and closes them without asking about unsaved work."""
+    from roofdesk.ui.window import Window
+    from tests.ui.driving import Driver
+
+    windows = []
+
+    def open_window():
+        window = Window()
+        windows.append(window)
+        window.resize(1366, 738)
+        window.show()
+        window.activateWindow()
+        driver = Driver(window)
+        driver.settle()
+        return driver
+
+    yield open_window
+    for window in windows:
+        window.desk.jobs.wait()
+        window.document.mark_saved(window.document.project)
+        window.close()
+        window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def app(open_window):
+    return open_window()

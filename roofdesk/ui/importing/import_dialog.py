@@ -1,4 +1,4 @@
-"""The preview of an import: what was found, and what it will be judged against. Nothing is added until it is accepted."""
+"""The preview of an import: what was found, and what it is judged against. Nothing is added until accepted."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,8 @@ from roofdesk.errors import RoofdeskError
 from roofdesk.importers.contract import Imported
 from roofdesk.model import hardware
 from roofdesk.model.machines import Machine
-from roofdesk.model.notices import count_of, project_notices
+from roofdesk.model.notices import project_notices
+from roofdesk.model.phrases import counted
 from roofdesk.model.points import points_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.runs import Run
@@ -102,8 +103,8 @@ class ImportDialog(PreviewDialog):
         ceilings = sum(len(machine.ceilings) for machine in found.machines)
         contents = [
             *tools,
-            count_of(len(found.kernels), "kernel") if found.runs else "",
-            ceilings and count_of(ceilings, "ceiling"),
+            counted(len(found.kernels), "kernel") if found.runs else "",
+            ceilings and counted(ceilings, "ceiling"),
         ]
         form.addRow(plain_label(reading.name, bold=True))
         form.addRow(plain_label("  ·  ".join(str(part) for part in contents if part), muted=True))
@@ -232,7 +233,7 @@ class ImportDialog(PreviewDialog):
         if self.plan.purpose != "replace":
             return ""
         gone = set(before.runs[self.plan.target_id].kernel_ids) - set(after.runs[self.plan.target_id].kernel_ids)
-        return f"Not in the new file, and so removed from the run: {count_of(len(gone), 'kernel')}." if gone else ""
+        return f"Not in the new file, and so removed from the run: {counted(len(gone), 'kernel')}." if gone else ""
 
     def accept(self) -> None:
         finish_typing(self.focusWidget())

@@ -103,7 +103,7 @@ class Importing(QObject):
             Action("run.complete", "Complete Run from Fi&le…", partial(self._update_run, "complete"), "",
                    "Join another file's bytes, FLOPs or times to the selected run", enabled=self._has_run),
             Action("run.reimport", "R&e-import Run…", partial(self._update_run, "replace"), "",
-                   "Replace the selected run's numbers from a newer file, keeping notes and styling", enabled=self._has_run),
+                   "Take the run's numbers from a newer file, keeping notes and styling", enabled=self._has_run),
         ]  # fmt: skip
 
     def start(self, sources: Sequence[Path | str], purpose: Purpose = "add", run_id: str = "") -> None:

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits, hardware
-from roofdesk.model.notices import count_of, run_notices
+from roofdesk.model.notices import run_notices
+from roofdesk.model.phrases import counted
 from roofdesk.model.points import points_of
 from roofdesk.model.runs import Run
 from roofdesk.model.units import Dimension, format_quantity
@@ -65,8 +66,8 @@ class RunPage(RecordPage):
         self._form.setRowVisible(self.warmup, len(record.launches) > len(record.launches.kernel_ids))
         launches, seconds = int(np.nansum(points.calls)), float(np.nansum(points.seconds))
         totals = (
-            count_of(len(points), "kernel"),
-            count_of(launches, "launch") if launches > len(points) else "",
+            counted(len(points), "kernel"),
+            counted(launches, "launch") if launches > len(points) else "",
             format_quantity(seconds, Dimension.TIME) if seconds else "",
         )
         self.totals.setText(", ".join(filter(None, totals)))

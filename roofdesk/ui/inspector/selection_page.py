@@ -6,13 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout
 
 from roofdesk.model import edits
-from roofdesk.model.notices import count_of
+from roofdesk.model.phrases import counted
 from roofdesk.model.points import points_of
 from roofdesk.model.runs import parse_tags, tags_text
 from roofdesk.model.units import Dimension, format_quantity
 from roofdesk.ui.commands import Commands
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import Field, form_layout
+from roofdesk.ui.figures.style_editor import StyleEditor
 from roofdesk.ui.pages import Panel
 from roofdesk.ui.text import plain_label
 
@@ -32,11 +33,12 @@ class SelectionPage(Panel):
         self._form.addRow(self.totals)
         self._form.addRow("Add tags", self.tags)
         self._form.addRow(buttons)
+        self._form.addRow(StyleEditor(desk))
 
     def refresh(self) -> None:
         project, selection = self.document.project, self.document.selection
         kinds = Counter(ref.kind for ref in selection)
-        self.heading.setText(", ".join(count_of(n, "kernel" if kind == "point" else kind) for kind, n in kinds.items()))
+        self.heading.setText(", ".join(counted(n, "kernel" if kind == "point" else kind) for kind, n in kinds.items()))
         seconds = to_gain = 0.0
         for run_id in {ref.run_id for ref in selection} & project.runs.keys():
             run_seconds, run_gain = points_of(project, run_id).total_seconds(
