@@ -12,6 +12,21 @@ from roofdesk.model.machines import Ceiling
 from roofdesk.model.project import Project
 from roofdesk.model.record import Record, new_id
 from roofdesk.model.runs import Entry, Provenance
+from roofdesk.model.threads import Comment, NamedView, Thread
+
+Address = tuple[str, ...]
+"""The field names and keys that lead from a project to a value: ("runs", run_id, "name")."""
+
+ABSENT: Any = object()
+"""The value at an address that a project does not have."""
+
+BOOKKEEPING = frozenset({
+    (NamedView, "position"), (Comment, "position"), (Comment, "edited"), (Thread, "settled"), (Thread, "numbers"),
+})  # fmt: skip
+"""Fields that the program keeps for itself. They never conflict, and are not worth a line in a diff."""
+
+ORDERED = ("machines", "runs", "figures")
+"""The collections whose order is the user's choice. As they are never added, their `born` stamps their order."""
 
 _NO_LINEAGE = Lineage()
 
@@ -31,9 +46,22 @@ def stamped(project: Project, after: Version | None = None) -> Version:
     content, revision = content_of(project), new_id()
     if after.content is None:
         return Version(content, revision, frozenset({revision}))
-    if after.content == content:
-        return Version(content, after.stamps, after.seen)
-    return Version(content, _restamp(after.content, content, after.stamps, revision), after.seen | {revision})
+    stamps = _restamp(after.content, content, after.stamps, revision)
+    if moved := reordered(after.content, content):
+        parts = {name: stamp_of(stamps, name) for name in parts_of(content)}
+        stamps = branch(born_of(stamps), parts | {name: reborn(parts[name], revision) for name in moved})
+    return Version(content, stamps, after.seen if stamps is after.stamps else after.seen | {revision})
+
+
+def reordered(one: Project, other: Project) -> list[str]:
+    """The collections in which the members that both have come in different orders."""
+    pairs = {name: (getattr(one, name), getattr(other, name)) for name in ORDERED}
+    return [name for name, (a, b) in pairs.items() if [key for key in a if key in b] != [key for key in b if key in a]]
+
+
+def differ(one: Project, other: Project) -> bool:
+    """Whether they differ in anybody's work."""
+    return bool(reordered(one, other)) or content_of(one) != content_of(other)
 
 
 def _restamp(old: Any, new: Any, stamp: Stamp, revision: str) -> Stamp:
@@ -69,6 +97,12 @@ def parts_of(value: Any) -> Mapping[str, Any]:
     return value if isinstance(value, dict) else asdict(value)
 
 
+def value_at(value: Any, address: Address) -> Any:
+    for key in address:
+        value = value.get(key, ABSENT) if isinstance(value, dict) else getattr(value, key, ABSENT)
+    return value
+
+
 def branch(born: str, parts: dict[str, Stamp]) -> Stamp:
     """The shortest stamp that gives each of `parts` its own."""
     plain = Counter(stamp for stamp in parts.values() if isinstance(stamp, str))
@@ -81,8 +115,16 @@ def born_of(stamp: Stamp) -> str:
     return stamp if isinstance(stamp, str) else stamp.born
 
 
-def stamp_of(stamp: Stamp, *path: str) -> Stamp:
-    for key in path:
+def as_branch(stamp: Stamp) -> Branch:
+    return Branch(stamp, stamp) if isinstance(stamp, str) else stamp
+
+
+def reborn(stamp: Stamp, born: str) -> Stamp:
+    return stamp if born_of(stamp) == born else replace(as_branch(stamp), born=born)
+
+
+def stamp_of(stamp: Stamp, *address: str) -> Stamp:
+    for key in address:
         if isinstance(stamp, str):
             break
         stamp = stamp.parts.get(key, stamp.rest)

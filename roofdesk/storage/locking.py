@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from roofdesk.errors import RoofdeskError
 from roofdesk.storage.atomic import WriteError, leftovers
 
@@ -14,9 +12,11 @@ WAIT_SECONDS = 120.0
 
 @contextmanager
 def holding(lock_path: Path, wait_seconds: float) -> Iterator[None]:
-    """Hold a lock that the system frees if this process dies, and that leaves no file. Raises `Timeout` if taken."""
+    """Hold a lock that the system frees if this process dies, and that leaves no file. Raises `TimeoutError`."""
+    from filelock import FileLock
+
     # Teammates on a shared drive must be able to open each other's lock.
-    with FileLock(lock_path, timeout=wait_seconds, mode=0o666):
+    with FileLock(lock_path, timeout=wait_seconds, mode=0o666, thread_local=False):
         try:
             yield
         finally:
@@ -36,7 +36,7 @@ def sole_writer(path: Path) -> Iterator[None]:
                 with suppress(OSError):
                     leftover.unlink()
             yield
-    except Timeout:
+    except TimeoutError:
         raise RoofdeskError(f"Another program is still writing {path}. Nothing was changed. Try again.") from None
     except OSError as error:
         raise WriteError(path, error) from error

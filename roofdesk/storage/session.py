@@ -17,6 +17,7 @@ from roofdesk.model.references import repaired
 from roofdesk.model.stamps import stamped
 from roofdesk.storage import records
 from roofdesk.storage.atomic import replacing
+from roofdesk.storage.locking import sole_writer
 from roofdesk.storage.validation import validate
 
 SUFFIX = ".roofdesk"
@@ -51,7 +52,7 @@ def is_session(path: Path | str) -> bool:
 
 
 def load_session(path: Path | str, progress: Progress = no_progress) -> Project:
-    """Read and check the whole file. Raises `ReadError` if it is damaged, foreign, too large or from a newer version."""
+    """Read and check the whole file. Raises `ReadError` if it is damaged, foreign, too large or too new."""
     from roofdesk.storage import container
 
     path = Path(path)
@@ -85,8 +86,6 @@ def update_session(path: Path | str, edit: Callable[[Project], Project]) -> Proj
 @contextmanager
 def writing(path: Path | str) -> Iterator[None]:
     """Keep other writers of `path` waiting."""
-    from roofdesk.storage.locking import sole_writer
-
     with sole_writer(_real(Path(path))):
         yield
 

@@ -7,8 +7,9 @@ from PySide6.QtCore import QObject, Signal
 
 from roofdesk.model import edits
 from roofdesk.model.figures import Figure, View
-from roofdesk.model.history import History, with_views_of
+from roofdesk.model.history import History
 from roofdesk.model.project import Project, Ref
+from roofdesk.model.stamps import differ
 
 
 class Document(QObject):
@@ -102,7 +103,9 @@ class Document(QObject):
             self.selection_changed.emit()
 
     def _update_modified(self) -> None:
-        modified = self._saved is None or with_views_of(self.project, self._saved) != self.project
+        saved = self._saved
+        # A merge is worth saving even if it kept everything as it was: the decisions are in its lineage.
+        modified = saved is None or saved.lineage is not self.project.lineage or differ(saved, self.project)
         if modified != self._modified:
             self._modified = modified
             self.modified_changed.emit()

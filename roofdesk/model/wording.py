@@ -1,0 +1,206 @@
+"""What to call any part of a session, and any value in it, when two copies are compared."""
+
+from typing import Any
+
+import numpy as np
+from msgspec.structs import asdict
+
+from roofdesk.model import hardware
+from roofdesk.model.figures import Anchor, Annotation, View
+from roofdesk.model.launches import Launches
+from roofdesk.model.machines import Ceiling, Machine
+from roofdesk.model.names import display_names
+from roofdesk.model.phrases import counted, format_seconds
+from roofdesk.model.project import Project
+from roofdesk.model.record import Record
+from roofdesk.model.runs import Entry, Provenance, Run
+from roofdesk.model.stamps import ABSENT, Address, value_at
+from roofdesk.model.threads import Comment, Thread
+from roofdesk.model.units import Dimension, format_number, format_quantity, rate_dimension, si_prefix
+
+NOUNS = {
+    "machines": "machine", "ceilings": "ceiling", "kernels": "kernel", "runs": "run", "entries": "kernel",
+    "figures": "figure", "annotations": "annotation", "projections": "what-if", "workloads": "workload",
+    "threads": "thread", "comments": "comment", "views": "named view",
+}  # fmt: skip
+"""By the name of a collection: what one of its members is."""
+
+_FIELDS = {
+    "rate": "", "amounts": "", "seconds": "time", "rates": "rate of", "intensity": "intensity at", "tags": "tag",
+    "op_class": "precision", "machine_id": "machine", "figure_id": "figure", "run_id": "run", "kernel_id": "kernel",
+    "display_name": "name shown", "same_as": "continues", "references": "reference ceiling for", "view": "ranges",
+    "warmup": "warm-up launches", "provenance": "source", "latency_s": "latency", "view_locked": "ranges locked",
+    "view_from": "ranges shared with", "shown": "shows", "styles": "style of", "pinned_labels": "label position of",
+    "offset": "text position", "anchor": "position", "end": "end position", "top_n": "number of kernels shown",
+    "font_pt": "font size", "ceiling_rates": "ceiling", "defaults": "default of",
+}  # fmt: skip
+"""Any other field is called by its own name."""
+
+_REFERENCES = {"machine_id", "figure_id", "run_id", "kernel_id", "same_as", "view_from", "references"}
+_MAX_TEXT = 120
+_MAX_DIGITS = 17
+
+
+class Wording:
+    """Names come from the first of `projects` that has the thing."""
+
+    def __init__(self, *projects: Project) -> None:
+        self._projects = projects
+
+    def subject(self, address: Address) -> str:
+        """Such as "A100 DRAM" or "baseline, dot time"."""
+        words = []
+        for depth, key in enumerate(address):
+            owner = address[depth - 1] if depth else ""
+            if depth % 2 and owner in NOUNS:
+                words.append(self._member(address[: depth + 1]))
+            elif depth and isinstance(self._at(address[:depth]), dict):
+                words.append(self._name(key))
+            elif not isinstance(self._at(address[: depth + 1]), dict) or key not in NOUNS:
+                words.append(_FIELDS.get(key, key.removesuffix("_pt").replace("_", " ")))
+        text = " ".join(filter(None, words))
+        return text.replace(" , ", ", ") if len(address) > 1 else f"Session {text}"
+
+    def _member(self, address: Address) -> str:
+        record = self._at(address)
+        if isinstance(record, Thread):
+            return f"Thread on {record.subject or self._anchor(record.anchor)}"
+        if isinstance(record, Comment):
+            return f", comment by {record.author}"
+        if isinstance(record, Annotation):
+            kind = {"hguide": "Guide", "vguide": "Guide"}.get(record.kind, record.kind.capitalize())
+            return f"{kind} {_quoted(record.text, 30)}" if record.text else f"{kind} in {self._name(record.figure_id)}"
+        if address[0] == "projections":
+            return f"What-if for {self._name(record.kernel_id)}"
+        return f", {self._name(address[-1])}" if address[-2] == "entries" else self._name(address[-1])
+
+    def _name(self, key: str) -> str:
+        """What has the id `key`; or `key`, if it is no id."""
+        for project in self._projects:
+            if key in project.kernels:
+                return display_names(project)[key]
+            for members in (project.machines, project.runs, project.figures, project.workloads, project.views):
+                if key in members:
+                    return members[key].name
+            if found := project.find_ceiling(key):
+                return found[1].name
+        ids = key.replace("/", ":").split(":")
+        return ", ".join(map(self._name, ids)) if len(ids) > 1 and any(map(self._is_kernel, ids)) else key
+
+    def _is_kernel(self, key: str) -> bool:
+        return any(key in project.kernels for project in self._projects)
+
+    def _at(self, address: Address) -> Any:
+        return next((value for project in self._projects if (value := value_at(project, address)) is not ABSENT), None)
+
+    def pair(self, address: Address, one: Any, other: Any) -> tuple[str, str]:
+        """Two values of one thing, in the same unit, and with enough digits or words to tell them apart."""
+        if isinstance(one, str) and isinstance(other, str) and not _REFERENCES.intersection(address[-2:]):
+            return _quoted_pair(one, other)
+        numbers = [value for value in (one, other) if isinstance(value, int | float)]
+        least = min(filter(None, numbers), default=None)
+        for digits in range(4, _MAX_DIGITS + 1):
+            first, second = (self._value(address, value, digits, least) for value in (one, other))
+            if first != second:
+                return first, second
+        return first, f"{second}, with other details"
+
+    def value(self, address: Address, value: Any) -> str:
+        return self._value(address, value, 4, None)
+
+    def _value(self, address: Address, value: Any, digits: int, least: float | None) -> str:
+        def part(*keys: str) -> str:
+            return self._value((*address, *keys), value_at(value, keys), digits, None)
+
+        if value is ABSENT or value is None or value in ("", (), {}):
+            return "automatic" if address[0] in ("figures", "annotations") and value != "" else "none"
+        match value:
+            case bool():
+                return "yes" if value else "no"
+            case int() | float():
+                return self._number(address, value, digits, least or value)
+            case str():
+                return self._name(value) if _REFERENCES.intersection(address[-2:]) else _quoted(value)
+            case tuple():
+                return ", ".join(self._value(address, member, digits, None) for member in value)
+            case Ceiling():
+                return _quantity(value.rate, value.resource, rate_dimension(value.resource), digits, value.rate)
+            case Machine():
+                return counted(len(value.ceilings), "ceiling")
+            case Run():
+                return counted(len(value.kernel_ids), "kernel")
+            case Launches():
+                time = f" in {format_seconds(total)}" if (total := float(np.nansum(value.seconds))) else ""
+                return f"{counted(len(value), 'launch')} of {counted(len(value.kernel_ids), 'kernel')}{time}"
+            case Provenance():
+                return ", ".join(filter(None, (value.tool, *value.files))) or "typed in"
+            case Entry():
+                fields = {"amounts": value.amounts, "rates": value.rates, "intensity": value.intensity}
+                given = [f"{key} {part(name, key)}" for name, values in fields.items() for key in values]
+                given += [part("seconds")] if value.seconds else [value.op_class] if value.kind == "analytic" else []
+                return ", ".join(given)
+            case View():
+                x_min, x_max = (format_number(x, digits) for x in (value.x_min, value.x_max))
+                y_min, y_max = (format_quantity(y, Dimension.RATE, digits) for y in (value.y_min, value.y_max))
+                return f"{x_min} to {x_max} FLOP/byte, {y_min} to {y_max}"
+            case Anchor():
+                return self._anchor(value, digits)
+            case Annotation():
+                return f"at {self._anchor(value.anchor)}"
+            case Comment():
+                return _quoted(value.text)
+            case Thread():
+                return counted(len(value.comments), "comment")
+            case Record():
+                fields = {key: v for key, v in asdict(value).items() if v and key not in ("id", "name", "position")}
+                if "name" in value.__struct_fields__:
+                    return ""
+                return ", ".join(f"{_FIELDS.get(key, key.replace('_', ' '))} {part(key)}" for key in fields)
+            case dict():
+                return ", ".join(f"{self._name(key)} {part(key)}" for key in value)
+        return str(value)
+
+    def _number(self, address: Address, value: float, digits: int, least: float) -> str:
+        owner, name = ("", *address)[-2:]
+        if name == "rate":
+            resource = self._at((*address[:-1], "resource"))
+            return _quantity(value, resource, rate_dimension(resource), digits, least)
+        if owner in ("rates", "ceiling_rates"):
+            return _quantity(value, name, rate_dimension(name), digits, least)
+        if owner == "amounts" or name == "compulsory_bytes":
+            is_work = owner == "amounts" and not hardware.is_level(name)
+            return _quantity(value, name, Dimension.WORK if is_work else Dimension.BYTES, digits, least)
+        if name in ("seconds", "latency_s"):
+            return format_quantity(value, Dimension.TIME, digits)
+        unit = " FLOP/byte" if owner == "intensity" else " pt" if name.endswith("_pt") else ""
+        return format_number(value, digits) + unit
+
+    def _anchor(self, anchor: Anchor, digits: int = 3) -> str:
+        x = format_number(anchor.x, digits)
+        if anchor.kind == "point":
+            return f"{self._name(anchor.id)} in {self._name(anchor.run_id)} {anchor.level}".rstrip()
+        if anchor.kind == "data":
+            return f"{x} FLOP/byte, {format_quantity(anchor.y, Dimension.RATE, digits)}"
+        if anchor.kind == "page":
+            return f"{x} across and {format_number(anchor.y, digits)} down the page"
+        return self._name(anchor.id) + (f", {x} FLOP/byte" if anchor.kind == "ceiling" and anchor.x else "")
+
+
+def _quantity(value: float, resource: str, dimension: Dimension, digits: int, least: float) -> str:
+    """With the prefix that suits `least`. Bandwidths stay in GB/s up to four digits, as datasheets give them."""
+    prefix, scale = si_prefix(1e9 if dimension is Dimension.BANDWIDTH and 1e9 <= least < 1e13 else least)
+    unit = dimension.unit.replace("FLOP", "OP") if hardware.is_integer(resource) else dimension.unit
+    return f"{format_number(value / scale, digits)} {prefix}{unit}"
+
+
+def _quoted(text: str, width: int = _MAX_TEXT) -> str:
+    flat = text[: width + 1].replace("\n", " ")
+    return f'"{flat if len(flat) <= width else flat[: width - 1].rstrip() + "…"}"' if text else "none"
+
+
+def _quoted_pair(one: str, other: str) -> tuple[str, str]:
+    """Long texts are shown from shortly before the place where they part."""
+    common = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    if max(len(one), len(other)) > _MAX_TEXT and common > _MAX_TEXT // 2:
+        one, other = (f"…{text[common - _MAX_TEXT // 4 :]}" for text in (one, other))
+    return _quoted(one), _quoted(other)

@@ -1,0 +1,114 @@
+"""Autosaved copies of unsaved work, in the user's state folder. Each belongs to the window that holds its lock."""
+
+import os
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import msgspec
+from msgspec.structs import replace
+
+from roofdesk.errors import Progress, no_progress
+from roofdesk.folders import user_folder
+from roofdesk.model.lineage import Lineage
+from roofdesk.model.project import Project
+from roofdesk.model.record import new_id
+from roofdesk.storage.atomic import WriteError, leftovers, write_bytes
+from roofdesk.storage.locking import holding
+from roofdesk.storage.session import SUFFIX, load_session, write_session
+
+SILENCE_SECONDS = 300
+"""Some network drives keep locks to one host. A window on another counts as alive until it is silent this long."""
+
+
+class _Origin(msgspec.Struct, frozen=True):
+    """Where autosaved work came from."""
+
+    path: str = ""
+    """Percent-encoded, as a file name need not be text. Empty if it was never saved."""
+    fingerprint: str = ""
+    host: str = ""
+
+
+class Slot:
+    """A place for one window's autosave. Making one takes its lock, and raises `WriteError` if it cannot."""
+
+    def __init__(self, name: str = "") -> None:
+        self.path = _folder() / f"{name or new_id()}{SUFFIX}"
+        self._note = self.path.with_suffix(".json")
+        self._lock = ExitStack()
+        try:
+            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._lock.enter_context(holding(self.path.with_suffix(".lock"), 0))
+        except OSError as error:
+            raise WriteError(self.path, error) from error
+
+    @property
+    def _origin(self) -> _Origin:
+        try:
+            return msgspec.json.decode(self._note.read_bytes(), type=_Origin)
+        except (OSError, ValueError):
+            return _Origin()
+
+    @property
+    def original(self) -> Path | None:
+        return Path(unquote(path, errors="surrogateescape")) if (path := self._origin.path) else None
+
+    def write(self, project: Project, original: Path | None, progress: Progress = no_progress) -> None:
+        fingerprint = project.lineage.files.get(original.resolve(), "") if original else ""
+        # A lineage of its own, so that the document's knows nothing of this file.
+        write_session(replace(project, lineage=Lineage(project.lineage.version)), self.path, progress, overwrite=True)
+        # After the work: a stale fingerprint only makes the next save ask.
+        path = quote(str(original or ""), errors="surrogateescape")
+        write_bytes(self._note, msgspec.json.encode(_Origin(path, fingerprint, platform.node())))
+
+    def read(self, progress: Progress = no_progress) -> Project:
+        """The work, still knowing which state of the original it may replace."""
+        project = load_session(self.path, progress)
+        project.lineage.files.clear()
+        if original := self.original:
+            project.lineage.files[original.resolve()] = self._origin.fingerprint or "unknown"
+        return project
+
+    def show_life(self) -> None:
+        with suppress(OSError):
+            os.utime(self._note)
+
+    @property
+    def is_alive_elsewhere(self) -> bool:
+        if self._origin.host in ("", platform.node()):
+            return False
+        return time.time() - self._note.stat().st_mtime < SILENCE_SECONDS
+
+    def clear(self) -> None:
+        for path in (self.path, self._note, *leftovers(self.path), *leftovers(self._note)):
+            with suppress(OSError):
+                path.unlink()
+
+    def release(self) -> None:
+        """Whatever is in it can then be recovered."""
+        self._lock.close()
+
+
+def abandoned() -> Iterator[Slot]:
+    """The autosaves of windows that are gone, newest first. The caller holds each one, and must release it."""
+    times = {}
+    for path in _folder().glob(f"*{SUFFIX}"):
+        with suppress(OSError):
+            times[path.stem] = path.stat().st_mtime
+    for name in sorted(times, key=times.__getitem__, reverse=True):
+        try:
+            slot = Slot(name)
+        except WriteError:
+            continue
+        if slot.path.exists() and not slot.is_alive_elsewhere:
+            yield slot
+        else:
+            slot.release()
+
+
+def _folder() -> Path:
+    return user_folder("state") / "recovery"

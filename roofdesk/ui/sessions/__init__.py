@@ -1,0 +1,1 @@
+"""Opening, saving, recovering, comparing and merging sessions in the window."""

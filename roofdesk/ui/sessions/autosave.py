@@ -1,0 +1,100 @@
+"""Keeps a copy of unsaved work where the next start can find it."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model.project import Project
+from roofdesk.storage.recovery import Slot
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.jobs import Job
+
+SOONEST_MS = 3000
+"""From the first unsaved edit to its autosave."""
+REST_FACTOR = 10
+"""A large session waits this many times as long as its last autosave took."""
+HEARTBEAT_MS = 60_000
+
+
+class Autosave(QObject):
+    def __init__(self, desk: Desk, original: Callable[[], Path | None]) -> None:
+        super().__init__(desk)
+        self._desk, self._original = desk, original
+        self._slot: Slot | None = None
+        self._job: Job | None = None
+        self._kept: Project | None = None
+        self._has_warned = False
+        self._timer = QTimer(self, singleShot=True, interval=SOONEST_MS)
+        self._timer.timeout.connect(self.save_now)
+        self._heartbeat = QTimer(self, interval=HEARTBEAT_MS)
+        self._heartbeat.timeout.connect(self._show_life)
+        desk.document.changed.connect(self._follow_document)
+        desk.document.modified_changed.connect(self._follow_document)
+
+    def save_now(self) -> None:
+        project = self._desk.document.project
+        if not self._desk.document.modified or project is self._kept:
+            return
+        if self._job in self._desk.jobs.running:
+            self._timer.start()
+            return
+        try:
+            slot = self._slot or self._hold(Slot())
+        except RoofdeskError as error:
+            self._failed(error)
+            return
+        work = partial(slot.write, project, self._original())
+        self._job = self._desk.jobs.start("", work, partial(self._done, project, time.monotonic()), self._failed)
+
+    def refresh(self) -> None:
+        """The original was just saved, so what is kept here no longer follows from it."""
+        self._kept = None
+        self.save_now()
+
+    def adopt(self, slot: Slot) -> None:
+        """Carry on in the slot that work was recovered from, so that it is never without a copy."""
+        self.discard()
+        self._hold(slot)
+
+    def discard(self) -> None:
+        self._timer.stop()
+        self._heartbeat.stop()
+        if self._job:
+            self._job.cancel()
+            self._job.thread.join()
+        if self._slot:
+            self._slot.clear()
+            self._slot.release()
+        self._slot = self._job = self._kept = None
+
+    def _hold(self, slot: Slot) -> Slot:
+        self._slot = slot
+        self._heartbeat.start()
+        return slot
+
+    def _follow_document(self) -> None:
+        if not self._desk.document.modified:
+            self.discard()
+        elif not self._timer.isActive():
+            self._timer.start()
+
+    def _done(self, project: Project, started: float, _: None) -> None:
+        self._kept, self._has_warned = project, False
+        rest_ms = int(1000 * REST_FACTOR * (time.monotonic() - started))
+        self._timer.setInterval(min(max(SOONEST_MS, rest_ms), HEARTBEAT_MS))
+
+    def _failed(self, error: RoofdeskError) -> None:
+        if not self._has_warned:
+            self._desk.warned.emit(f"Autosave is not working, so save often. {error}")
+        self._has_warned = True
+
+    def _show_life(self) -> None:
+        if self._slot:
+            self._slot.show_life()
+            if not self._slot.path.exists():
+                self._kept = None
+        self.save_now()

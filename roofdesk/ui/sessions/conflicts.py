@@ -1,0 +1,156 @@
+"""Puts a merge's conflicts to the user, side by side."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QHeaderView,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+from roofdesk.model.diff import Dispute, dispute
+from roofdesk.model.merge import SIDES, Merge, Side
+from roofdesk.model.phrases import counted
+from roofdesk.model.stamps import Address
+from roofdesk.ui.text import as_tooltip, plain_label
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+_TOP = QModelIndex()
+_ROW_PADDING = 14
+
+
+def ask_winners(parent: QWidget, merge: Merge, their_name: str) -> dict[Address, Side] | None:
+    """The winner of every conflict, or None if the user gives up the merge."""
+    dialog = ConflictsDialog(parent, merge, their_name)
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    return dialog.model.choices if accepted else None
+
+
+class ConflictsModel(QAbstractTableModel):
+    """A row for each conflict, worded when first shown: what it is about, then a cell to tick for each side."""
+
+    def __init__(self, parent: QWidget, merge: Merge, their_name: str) -> None:
+        super().__init__(parent)
+        self.choices: dict[Address, Side] = {}
+        self._merge = merge
+        self._headers = ("What", "Mine: this session", f"Theirs: {their_name}")
+        self._words: dict[int, Dispute] = {}
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self._merge.conflicts)
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self._headers)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        return self._headers[section] if role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return Qt.ItemFlag.ItemIsEnabled | (Qt.ItemFlag.ItemIsUserCheckable if index.column() else Qt.ItemFlag(0))
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        row, column = index.row(), index.column()
+        conflict = self._merge.conflicts[row]
+        if role in (Role.DisplayRole, Role.ToolTipRole):
+            if row not in self._words:
+                self._words[row] = dispute(conflict, *self._merge.projects.values())
+            text = self._words[row][column]
+            return text if role == Role.DisplayRole else as_tooltip(text)
+        if not column:
+            return None
+        winner = self.choices.get(conflict.address)
+        wins = winner == SIDES[column - 1]
+        if role == Role.CheckStateRole:
+            return Qt.CheckState.Checked if wins else Qt.CheckState.Unchecked
+        if role == Role.BackgroundRole and wins:
+            tint = QColor(QApplication.palette().highlight().color())
+            tint.setAlpha(50)
+            return tint
+        if role == Role.ForegroundRole and winner and not wins:
+            return QApplication.palette().placeholderText()
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        self.choose(index)
+        return True
+
+    def choose(self, index: Index) -> None:
+        if index.column():
+            self.choices[self._merge.conflicts[index.row()].address] = SIDES[index.column() - 1]
+            self.dataChanged.emit(self.index(index.row(), 1), self.index(index.row(), 2))
+
+    def choose_all(self, side: Side) -> None:
+        self.choices = dict.fromkeys((conflict.address for conflict in self._merge.conflicts), side)
+        self.dataChanged.emit(self.index(0, 1), self.index(self.rowCount() - 1, 2))
+
+
+class ConflictsDialog(QDialog):
+    def __init__(self, parent: QWidget, merge: Merge, their_name: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Merge a Copy")
+        self.model = ConflictsModel(self, merge, their_name)
+        self.table = self._build_table()
+        self._remaining = plain_label(muted=True)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.merge_button = buttons.addButton("&Merge", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.merge_button.setDefault(True)
+        for text, side in zip(("Keep &All Mine", "Take All &Theirs"), SIDES, strict=True):
+            button = buttons.addButton(text, QDialogButtonBox.ButtonRole.ResetRole)
+            button.clicked.connect(partial(self.model.choose_all, side))
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        heading = plain_label(f"{counted(len(merge.conflicts), 'conflict')} with {their_name}", bold=True)
+        advice = plain_label("Both copies changed these. Tick the version to keep. All other changes are combined.")
+        column = QVBoxLayout(self)
+        for widget in (heading, advice, self.table, self._remaining, buttons):
+            column.addWidget(widget)
+        column.setStretch(2, 1)
+        self.model.dataChanged.connect(self._count_remaining)
+        self._count_remaining()
+        self.resize(880, min(600, 200 + 48 * len(merge.conflicts)))
+
+    def _build_table(self) -> QTableView:
+        table = QTableView()
+        table.setModel(self.model)
+        table.setAccessibleName("Conflicts")
+        table.setStyleSheet("QTableView::item { padding: 0 6px }")
+        table.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        table.setTabKeyNavigation(False)
+        table.verticalHeader().hide()
+        header = table.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setSectionsClickable(False)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        header.sectionResized.connect(self._fit_visible_rows)
+        table.verticalScrollBar().valueChanged.connect(self._fit_visible_rows)
+        table.clicked.connect(self.model.choose)
+        table.setCurrentIndex(self.model.index(0, 1))
+        return table
+
+    def _fit_visible_rows(self) -> None:
+        """There may be 100,000 rows, so only those near the view are measured."""
+        first = max(0, self.table.rowAt(0))
+        for row in range(first, min(first + 40, self.model.rowCount())):
+            self.table.setRowHeight(row, self.table.sizeHintForRow(row) + _ROW_PADDING)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._fit_visible_rows()
+
+    def _count_remaining(self) -> None:
+        remaining = self.model.rowCount() - len(self.model.choices)
+        self.merge_button.setEnabled(not remaining)
+        self._remaining.setText(
+            f"{remaining:,} still to decide" if remaining else "Undo can take the whole merge back."
+        )

@@ -1,0 +1,53 @@
+"""A list of differences, which can stay open beside the window."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
+
+from roofdesk.model.diff import Difference, as_text
+from roofdesk.ui.text import as_html, plain_label
+
+
+class DifferencesDialog(QDialog):
+    """With `offer_merge`, it is accepted if the user wants the copy merged."""
+
+    def __init__(
+        self, parent: QWidget, title: str, summary: str, found: Sequence[Difference], *, offer_merge: bool = False
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._found = found
+        self.listing = QTextBrowser()
+        self.listing.setAccessibleName("Differences")
+        self.listing.setTabChangesFocus(True)
+        self.listing.document().setDocumentMargin(10)
+        self.listing.setHtml(_as_page(found))
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        copy = buttons.addButton("Copy as &Text", QDialogButtonBox.ButtonRole.ResetRole)
+        copy.clicked.connect(self._copy)
+        if offer_merge:
+            buttons.addButton("&Merge", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.button(QDialogButtonBox.StandardButton.Close).setDefault(True)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        column = QVBoxLayout(self)
+        for widget in (plain_label(summary), self.listing, buttons):
+            column.addWidget(widget)
+        column.setStretch(1, 1)
+        rows = len(found) + 1.6 * len({difference.group for difference in found})
+        self.resize(680, min(560, 130 + int(rows * (self.fontMetrics().lineSpacing() + 5))))
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(as_text(self._found))
+
+
+def _as_page(found: Sequence[Difference]) -> str:
+    blocks = []
+    for group, members in groupby(found, lambda difference: difference.group):
+        blocks.append(f'<p style="margin: 10px 0 2px 0"><b>{as_html(group)}</b></p>')
+        lines = (as_html(difference.text).replace(" -&gt; ", " → ") for difference in members)
+        blocks += [f'<p style="margin: 3px 0 0 14px">{line}</p>' for line in lines]
+    return "".join(blocks)

@@ -1,0 +1,207 @@
+"""The window's session file: new, open, save, recent files and recovery."""
+
+import re
+import time
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QObject, Signal
+from PySide6.QtWidgets import QApplication
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model.project import Project
+from roofdesk.model.stamps import differ
+from roofdesk.storage.recovery import Slot, abandoned
+from roofdesk.storage.session import SUFFIX, ChangedOnDisk, load_session, save_session
+from roofdesk.ui.desk import Action, Desk
+from roofdesk.ui.fields import finish_typing
+from roofdesk.ui.jobs import Job
+from roofdesk.ui.sessions.autosave import Autosave
+from roofdesk.ui.sessions.merging import FILTERS, Merging
+
+MAX_RECENT = 10
+
+
+class SessionFiles(QObject):
+    path_changed = Signal()
+    recent_changed = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.path: Path | None = None
+        """None until the session is first saved."""
+        self._desk, self._document = desk, desk.document
+        self._saving: Job | None = None
+        self._opening: Job | None = None
+        self.autosave = Autosave(desk, self._current_path)
+        self.merging = Merging(desk)
+
+    def commands(self) -> list[Action]:
+        return [
+            Action("file.new", "&New Session", self.new, "Ctrl+N", "Start an empty session"),
+            Action("file.open", "&Open…", self._ask_to_open, "Ctrl+O", "Open a saved session", "open"),
+            Action("file.save", "&Save", self.save, "Ctrl+S", "Save the session", "save"),
+            Action("file.save_as", "Save &As…", self.save_as, "Ctrl+Shift+S", "Save the session under another name"),
+            Action("file.recover", "Reco&ver Unsaved Work…", self._recover, tip="Bring back work from before a crash"),
+            *self.merging.commands(),
+        ]
+
+    def new(self) -> None:
+        if self.confirm_discard():
+            self._show(Project(), None)
+
+    def open(self, path: Path, *, as_copy: bool = False) -> None:
+        """The open session stays until the other has been read in full. A copy has no path, so Save asks for one."""
+        if not self.confirm_discard():
+            return
+        if self._opening:
+            self._opening.cancel()
+        opened = partial(self._opened, None if as_copy else path.absolute(), self._document.project)
+        self._opening = self._desk.jobs.start(f"Opening {path.name}", partial(load_session, path), opened)
+
+    def merge_file(self, path: Path) -> None:
+        self.merging.merge(path)
+
+    def save(self) -> None:
+        self._wait()
+        if self.path:
+            self._save(self.path)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        self._wait()
+        finish_typing(QApplication.focusWidget())
+        project = self._document.project
+        stem = project.title or next((run.name for run in project.runs.values()), "") or "session"
+        suggested = str(self.path) if self.path else re.sub(r'[\\/:*?"<>|\s]+', " ", stem[:60]).strip() + SUFFIX
+        if path := self._desk.ask_file_to_save("Save Session", FILTERS, suggested):
+            self._save(path.absolute(), overwrite=True)
+
+    def confirm_discard(self) -> bool:
+        """Whether the session may go: it is saved, in full, or the user lets go of it."""
+        finish_typing(QApplication.focusWidget())
+        self._wait()
+        if not self._document.modified:
+            return True
+        question = f"Save the changes to {self.path.name}?" if self.path else "Save this session?"
+        answer = self._desk.decide(question, "Unsaved changes will be lost.", "Save", "Discard")
+        if answer == "Save":
+            self.save()
+            self._wait()
+        return answer == "Discard" or not self._document.modified
+
+    def recent(self) -> list[Path]:
+        """Newest first. Files that are gone stay listed, as looking for them could hang on a lost network drive."""
+        names = self._desk.settings.value("recent", [], list)
+        return [Path(name) for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+    def clear_recent(self) -> None:
+        self._set_recent([])
+
+    def offer_recovery(self) -> bool:
+        """Offer the unsaved work of windows that are gone, and say whether there was any. Cancel keeps it for later."""
+        found = False
+        for slot in abandoned():
+            found, answer = True, self._ask_to_recover(slot)
+            if answer == "Recover" and self.confirm_discard():
+                recovered = partial(self._recovered, slot)
+                self._desk.jobs.start("Recovering", slot.read, recovered, partial(self._lost, slot), cancellable=False)
+                # Whatever is opened next must find the recovered work there, and ask before dropping it.
+                self._desk.jobs.wait()
+                break
+            if answer == "Discard":
+                slot.clear()
+            slot.release()
+        return found
+
+    def close(self) -> None:
+        """For a clean exit, after `confirm_discard`."""
+        self._wait()
+        self.autosave.discard()
+
+    def _current_path(self) -> Path | None:
+        return self.path
+
+    def _ask_to_open(self) -> None:
+        if path := self._desk.ask_file_to_open("Open Session", FILTERS):
+            self.open(path)
+
+    def _opened(self, path: Path | None, discarded: Project, project: Project) -> None:
+        # Edits made while it was being read were not covered by the first question.
+        if not differ(discarded, self._document.project) or self.confirm_discard():
+            self._show(project, path)
+
+    def _show(self, project: Project, path: Path | None) -> None:
+        self._wait()
+        self._document.load(project)
+        self._set_path(path)
+
+    def _set_path(self, path: Path | None) -> None:
+        self.path = path
+        self.path_changed.emit()
+        if path:
+            self._desk.remember_folder(path)
+            self._desk.settings.sync()
+            self._set_recent([path, *(other for other in self.recent() if other != path)][:MAX_RECENT])
+
+    def _set_recent(self, paths: list[Path]) -> None:
+        self._desk.settings.setValue("recent", [str(path) for path in paths])
+        self.recent_changed.emit()
+
+    def _save(self, path: Path, *, overwrite: bool = False) -> None:
+        finish_typing(QApplication.focusWidget())
+        project = self._document.project
+        self._saving = self._desk.jobs.start(
+            f"Saving {path.name}",
+            partial(save_session, project, path, overwrite=overwrite),
+            partial(self._saved, project, path),
+            partial(self._not_saved, path),
+            cancellable=False,
+        )
+
+    def _saved(self, project: Project, path: Path, saved: Project) -> None:
+        project.lineage.advance(saved.lineage.version)
+        self._document.mark_saved(project)
+        self._set_path(path)
+        self.autosave.refresh()
+        self._desk.said.emit(f"Saved {path.name}")
+
+    def _not_saved(self, path: Path, error: RoofdeskError) -> None:
+        if not isinstance(error, ChangedOnDisk):
+            self._desk.warned.emit(f"{error} Your work is still here: File > Save As can put it elsewhere.")
+            return
+        detail = "Someone else, or another program, has saved it. Merging keeps both their changes and yours."
+        answer = self._desk.decide(f"{path.name} has changed on disk.", detail, "Merge and Save", "Save As…")
+        if answer == "Merge and Save":
+            self.merging.merge(path, then=partial(self._save, path))
+        elif answer:
+            self.save_as()
+
+    def _wait(self) -> None:
+        """Until no save or merge is under way. The window keeps painting, but takes no input."""
+        while any(job is self._saving or job is self.merging.job for job in self._desk.jobs.running):
+            flags = QEventLoop.ProcessEventsFlag
+            QApplication.processEvents(flags.ExcludeUserInputEvents | flags.WaitForMoreEvents)
+
+    def _recover(self) -> None:
+        if not self.offer_recovery():
+            self._desk.said.emit("There is no unsaved work to recover.")
+
+    def _ask_to_recover(self, slot: Slot) -> str | None:
+        what = f"changes to {slot.original.name}" if slot.original else "session"
+        when = time.strftime("%d %B at %H:%M", time.localtime(slot.path.stat().st_mtime)).lstrip("0")
+        detail = (
+            f"roofdesk did not close normally, and kept this work on {when}. "
+            "No file changes until you save. Cancel keeps the work for later."
+        )
+        return self._desk.decide(f"Recover the unsaved {what}?", detail, "Recover", "Discard")
+
+    def _recovered(self, slot: Slot, project: Project) -> None:
+        self._document.load(project, modified=True)
+        self.autosave.adopt(slot)
+        self._set_path(slot.original)
+
+    def _lost(self, slot: Slot, error: RoofdeskError) -> None:
+        slot.release()
+        self._desk.warned.emit(f"Could not recover the work in {slot.path.parent}. {error}")

@@ -1,0 +1,119 @@
+"""Comparing the open session with another copy, and merging that copy into it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+
+from roofdesk.errors import Progress
+from roofdesk.model.diff import Difference, differences
+from roofdesk.model.history import with_views_of
+from roofdesk.model.merge import Merge
+from roofdesk.model.project import Project
+from roofdesk.model.stamps import differ
+from roofdesk.storage.session import SUFFIX, load_session
+from roofdesk.ui.desk import Action, Desk
+from roofdesk.ui.fields import finish_typing
+from roofdesk.ui.jobs import Job
+
+FILTERS = f"Sessions (*{SUFFIX});;All files (*)"
+MAX_LINES = 500
+"""In each group of a list of differences."""
+
+Then = Callable[[], object] | None
+
+
+class Merging(QObject):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._desk, self._document = desk, desk.document
+        self.job: Job | None = None
+        desk.document.replaced.connect(self._cancel)
+
+    def commands(self) -> list[Action]:
+        return [
+            Action(
+                "file.compare",
+                "&Compare with a Copy…",
+                self._ask_to_compare,
+                tip="List what differs in another session",
+            ),
+            Action("file.merge", "&Merge a Copy…", self._ask_to_merge, "Ctrl+Shift+M", "Bring in a teammate's changes"),
+        ]
+
+    def compare(self, path: Path) -> None:
+        finish_typing(QApplication.focusWidget())
+        ours = self._document.project
+
+        def work(progress: Progress) -> list[Difference]:
+            return differences(ours, load_session(path, progress), MAX_LINES)
+
+        self._desk.jobs.start(f"Comparing with {path.name}", work, partial(self._compared, path))
+
+    def merge(self, path: Path, then: Then = None) -> None:
+        """Merge the copy at `path` as one undo step. `then` follows, unless it fails or is cancelled."""
+        finish_typing(QApplication.focusWidget())
+        self._cancel()
+        ours = self._document.project
+
+        def work(progress: Progress) -> Merge:
+            return Merge(ours, load_session(path, progress))
+
+        self.job = self._desk.jobs.start(f"Merging {path.name}", work, partial(self._decide, path, then))
+
+    def _ask_to_compare(self) -> None:
+        if path := self._desk.ask_file_to_open("Compare with a Copy", FILTERS):
+            self.compare(path)
+
+    def _ask_to_merge(self) -> None:
+        if path := self._desk.ask_file_to_open("Merge a Copy", FILTERS):
+            self.merge(path)
+
+    def _cancel(self) -> None:
+        if self.job:
+            self.job.cancel()
+
+    def _compared(self, path: Path, found: list[Difference]) -> None:
+        from roofdesk.ui.sessions.differences import DifferencesDialog
+
+        if not found:
+            self._desk.said.emit(f"{path.name} is the same as this session.")
+            return
+        summary = f"How {path.name} differs from this session. Arrows lead from this session to the copy."
+        dialog = DifferencesDialog(self._desk.window, "Compare with a Copy", summary, found, offer_merge=True)
+        dialog.accepted.connect(partial(self.merge, path))
+        dialog.show()
+
+    def _decide(self, path: Path, then: Then, merge: Merge) -> None:
+        from roofdesk.ui.sessions.conflicts import ask_winners
+
+        choices = ask_winners(self._desk.window, merge, path.name) if merge.conflicts else {}
+        if choices is None:
+            return
+
+        def work(_: Progress) -> tuple[Project, list[Difference]]:
+            project = merge.result(choices)
+            return project, differences(merge.projects["ours"], project, MAX_LINES)
+
+        self.job = self._desk.jobs.start(f"Merging {path.name}", work, partial(self._apply, path, then, merge))
+
+    def _apply(self, path: Path, then: Then, merge: Merge, outcome: tuple[Project, list[Difference]]) -> None:
+        from roofdesk.ui.sessions.differences import DifferencesDialog
+
+        (project, found), ours, present = outcome, merge.projects["ours"], self._document.project
+        if present.lineage.version is not merge.our_base or differ(present, ours):
+            # The user worked on, or a save ended, in the meantime.
+            self.merge(path, then)
+            return
+        if found or merge.conflicts or then or differ(ours, project):
+            self._document.apply(f"Merge {path.name}", with_views_of, project)
+            self._desk.said.emit(f"Merged {path.name}")
+        else:
+            self._desk.said.emit(f"{path.name} has nothing new.")
+        if found:
+            summary = f"What came in from {path.name}. Edit > Undo takes it all back."
+            DifferencesDialog(self._desk.window, "Merged", summary, found).show()
+        if then:
+            then()
