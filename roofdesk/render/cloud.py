@@ -5,26 +5,26 @@ highest coverage: by indexing while they are few, and by shifting whole bands of
 """
 
 import math
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, reduce
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt
+from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPolygonF
 
 from roofdesk.figure.marks import SHAPES, Cloud, Spots
 
 Pixels = NDArray[np.uint8]
-Stamp = list[tuple[int, list[tuple[int, int]]]]
-"""Each level of coverage, rising, with the (dy, dx) of the pixels that have it."""
+Tile = tuple[QPoint, QImage]
 
 # Chunks and bands are sized to stay in the processor's cache.
 _CHUNK_SPOTS = 32_768
-_BAND_PIXELS = 150_000
+_BAND_ROWS = 128
 _COVERAGE_STEP = 51
-_INDEXING_COST = 100
+_INDEXING_COST = 200
 """Setting one pixel by its index takes as long as shifting this many."""
 
 
@@ -38,23 +38,55 @@ class _Grid(NamedTuple):
     pixels_per_pt: float
 
 
-_last_painted: WeakKeyDictionary[Spots, tuple[object, QPoint, QImage]] = WeakKeyDictionary()
+class _Stamp(NamedTuple):
+    """A marker's coverage of the pixels round its centre."""
+
+    reach: int
+    by_level: dict[int, NDArray[np.intp]]
+    """Each level of coverage, rising, with the dy and dx of the pixels that have it."""
+    by_row: list[tuple[int, bool, list[tuple[int, int]]]]
+    """Its rows from the narrowest, since most only widen the one before: dy, whether this one does not, and the dx and
+    level of each pixel that it adds."""
+
+
+_last_painted: WeakKeyDictionary[Spots, tuple[object, list[Tile]]] = WeakKeyDictionary()
 
 
 def paint_cloud(painter: QPainter, cloud: Cloud, pixels_per_pt: float) -> None:
     """`painter` is in page points, and clipped to the cloud's axes. Safe on any thread."""
     grid = _grid_for(painter, cloud, pixels_per_pt)
-    look = (cloud[1:], grid)
-    painted = _last_painted.get(cloud.spots)
-    if painted is None or painted[0] != look:
-        painted = _last_painted[cloud.spots] = (look, *_image(cloud, grid))
-    _, corner, image = painted
     painter.save()
-    painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
     painter.translate(grid.left, grid.top)
     painter.scale(1 / pixels_per_pt, 1 / pixels_per_pt)
-    painter.drawImage(corner, image)
+    if painter.paintEngine().type() == QPaintEngine.Type.Raster:
+        tiles = _remembered_tiles(cloud, grid)
+    else:
+        # A viewer would show seams between tiles.
+        tiles = _joined(list(_tiles(cloud, grid)))
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+    for corner, image in tiles:
+        painter.drawImage(corner, image)
     painter.restore()
+
+
+def _remembered_tiles(cloud: Cloud, grid: _Grid) -> list[Tile]:
+    look = cloud[1:], grid
+    painted = _last_painted.get(cloud.spots)
+    if painted is None or painted[0] != look:
+        painted = _last_painted[cloud.spots] = look, list(_tiles(cloud, grid))
+    return painted[1]
+
+
+def _joined(tiles: list[Tile]) -> list[Tile]:
+    if not tiles:
+        return []
+    whole = reduce(QRect.united, (QRect(corner, image.size()) for corner, image in tiles))
+    joined = QImage(whole.size(), QImage.Format.Format_ARGB32_Premultiplied)
+    joined.fill(0)
+    with QPainter(joined) as painter:
+        for corner, image in tiles:
+            painter.drawImage(corner - whole.topLeft(), image)
+    return [(whole.topLeft(), joined)]
 
 
 def _grid_for(painter: QPainter, cloud: Cloud, pixels_per_pt: float) -> _Grid:
@@ -75,20 +107,28 @@ def _reach(size_px: float) -> int:
     return max(1, round(size_px * 0.72))
 
 
-def _image(cloud: Cloud, grid: _Grid) -> tuple[QPoint, QImage]:
-    """The cloud's image, cropped to its content, and its corner in the grid."""
+def _tiles(cloud: Cloud, grid: _Grid) -> Iterator[Tile]:
+    """The cloud's image in bands, each cropped to its content, with its corner in the grid."""
     left, centres = _centres(cloud, grid)
-    rows = np.flatnonzero(centres.max(axis=1, initial=0))
-    if not len(rows):
-        return QPoint(), QImage()
-    size_px = round(cloud.size * grid.pixels_per_pt, 2)
-    reach, top = _reach(size_px), int(rows[0])
-    coverage = _stamped(centres[top : rows[-1] + 1], _stamp(cloud.shape, size_px), reach)
-    height, width = coverage.shape
-    image = QImage(coverage.data, width, height, width, QImage.Format.Format_Indexed8)
-    rgb = QColor(cloud.colour).rgb() & 0xFFFFFF
-    image.setColorTable([alpha << 24 | rgb for alpha in range(256)])
-    return QPoint(left - reach, top - reach), image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+    stamp = _stamp(cloud.shape, round(cloud.size * grid.pixels_per_pt, 2))
+    reach, colours = stamp.reach, _colour_table(cloud.colour)
+    for top in range(0, len(centres), _BAND_ROWS):
+        first = max(top - reach, 0)
+        near = centres[first : top + _BAND_ROWS + reach]
+        used = np.flatnonzero(near.max(axis=0))
+        if len(used):
+            coverage = _stamped(near[:, used[0] : used[-1] + 1], stamp)[top - first + reach :][:_BAND_ROWS]
+            height, width = coverage.shape
+            image = QImage(coverage.data, width, height, width, QImage.Format.Format_Indexed8)
+            image.setColorTable(colours)
+            corner = QPoint(left + int(used[0]) - reach, top)
+            yield corner, image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+@lru_cache(maxsize=64)
+def _colour_table(colour: str) -> list[int]:
+    rgb = QColor(colour).rgb() & 0xFFFFFF
+    return [alpha << 24 | rgb for alpha in range(256)]
 
 
 def _centres(cloud: Cloud, grid: _Grid) -> tuple[int, Pixels]:
@@ -119,39 +159,43 @@ def _centres(cloud: Cloud, grid: _Grid) -> tuple[int, Pixels]:
     return int(used[0]), marked.reshape(-1, width)[1:-1]
 
 
-def _stamped(centres: Pixels, stamp: Stamp, reach: int) -> Pixels:
-    """The coverage of a marker on each centre, in an image that is `reach` larger on every side."""
-    padded = np.pad(centres, reach)
-    height, width = padded.shape
+def _stamped(centres: Pixels, stamp: _Stamp) -> Pixels:
+    """The coverage of a marker on each centre, in an image that is the stamp's reach larger on every side."""
+    reach, (height, width) = stamp.reach, centres.shape
     # With the padding, a shift in two dimensions is one offset into the flat image.
-    offsets = [(level, [dy * width + dx for dy, dx in places]) for level, places in stamp]
-    source, coverage = padded.ravel(), np.zeros(height * width, np.uint8)
-    end = source.size - reach * width - reach
-    for first in range(reach * width + reach, end, _BAND_PIXELS):
-        band = source[first : min(first + _BAND_PIXELS, end)]
-        if np.count_nonzero(band) * _INDEXING_COST < band.size:
-            _stamp_by_index(coverage, np.flatnonzero(band != 0) + first, offsets)
-        else:
-            _stamp_by_shifting(coverage, band, first, offsets)
-    return coverage.reshape(height, width)
+    padded = np.zeros((height, width + 2 * reach), np.uint8)
+    padded[:, reach:-reach] = centres
+    source, width = padded.ravel(), padded.shape[1]
+    coverage = np.zeros((height + 2 * reach) * width, np.uint8)
+    if np.count_nonzero(source) * _INDEXING_COST < source.size:
+        marked = np.flatnonzero(source != 0) + reach * width
+        # In rising order, so that the highest level is the last to be written.
+        for level, places in stamp.by_level.items():
+            coverage[np.add.outer(places @ (width, 1), marked)] = level
+    else:
+        _stamp_by_shifting(coverage, source, width, stamp)
+    return coverage.reshape(-1, width)
 
 
-def _stamp_by_index(coverage: Pixels, centres: NDArray[np.intp], offsets: list[tuple[int, list[int]]]) -> None:
-    for level, shifts in offsets:
-        indices = np.add.outer(centres, shifts).ravel()
-        coverage[indices] = np.maximum(coverage[indices], level)
+def _stamp_by_shifting(coverage: Pixels, source: Pixels, width: int, stamp: _Stamp) -> None:
+    reach = stamp.reach
+    inks = {level: source[reach:-reach] & np.uint8(level) for level in stamp.by_level}
+    swept = np.zeros_like(source)
+    for dy, starts_afresh, additions in stamp.by_row:
+        if starts_afresh:
+            swept.fill(0)
+        for dx, level in additions:
+            _raise(swept, reach + dx, inks[level])
+        _raise(coverage, (reach + dy) * width, swept)
 
 
-def _stamp_by_shifting(coverage: Pixels, band: Pixels, first: int, offsets: list[tuple[int, list[int]]]) -> None:
-    for level, shifts in offsets:
-        ink = band & np.uint8(level)
-        for shift in shifts:
-            target = coverage[first + shift : first + shift + band.size]
-            np.maximum(target, ink, out=target)
+def _raise(pixels: Pixels, start: int, ink: Pixels) -> None:
+    target = pixels[start : start + ink.size]
+    np.maximum(target, ink, out=target)
 
 
 @lru_cache(maxsize=64)
-def _stamp(shape: str, size_px: float) -> Stamp:
+def _stamp(shape: str, size_px: float) -> _Stamp:
     reach = _reach(size_px)
     side = 2 * reach + 1
     image = QImage(side, side, QImage.Format.Format_Alpha8)
@@ -164,7 +208,11 @@ def _stamp(shape: str, size_px: float) -> Stamp:
         painter.drawPolygon(QPolygonF([QPointF(x * size_px, y * size_px) for x, y in SHAPES[shape]]))
     alpha = np.frombuffer(image.constBits(), np.uint8).reshape(side, -1)[:, :side]
     levels = np.round(alpha / _COVERAGE_STEP).astype(int) * _COVERAGE_STEP
-    return [
-        (level, [(dy, dx) for dy, dx in (np.argwhere(levels == level) - reach).tolist()])
-        for level in sorted(set(levels.ravel().tolist()) - {0})
-    ]
+    by_level = {level: np.argwhere(levels == level) - reach for level in np.unique(levels[levels > 0]).tolist()}
+    by_row, previous = [], np.zeros(side, int)
+    for row in sorted(np.flatnonzero(levels.any(axis=1)).tolist(), key=lambda row: levels[row].sum()):
+        starts_afresh = bool((levels[row] < previous).any())
+        added = np.flatnonzero(levels[row] > (0 if starts_afresh else previous)).tolist()
+        by_row.append((row - reach, starts_afresh, [(column - reach, int(levels[row, column])) for column in added]))
+        previous = levels[row]
+    return _Stamp(reach, by_level, by_row)

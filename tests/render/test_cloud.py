@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF
+from PySide6.QtGui import QColor, QImage, QPainter, QPicture, QPolygonF
 
 from roofdesk.figure.geometry import Axes, Box
 from roofdesk.figure.marks import SHAPES, Cloud, Spots
@@ -87,3 +87,14 @@ def test_the_image_is_reused_until_the_view_changes(qapp):
     first = image_after(cloud)
     assert image_after(cloud._replace(axes=Axes(AXES.rect, View(0.1, 100, 1e9, 1e12)))) is first
     assert image_after(cloud._replace(axes=Axes(AXES.rect, View(1, 100, 1e9, 1e12)))) is not first
+
+
+def test_a_vector_device_gets_the_same_picture_as_one_image(qapp):
+    def by_way_of_a_recording(painter, cloud, pixels_per_pt):
+        recording = QPicture()
+        with QPainter(recording) as recorder:
+            fast.paint_cloud(recorder, cloud, pixels_per_pt)
+        painter.drawPicture(0, 0, recording)
+
+    cloud = scattered(2000)._replace(axes=Axes(Box(20, 10, 380, 280), AXES.view))
+    assert np.array_equal(ink(by_way_of_a_recording, cloud, 2), ink(fast.paint_cloud, cloud, 2))

@@ -40,7 +40,7 @@ def hits_at(project: Project, drawing: Drawing, place: XY, reach: float, selecti
 
 
 def _is_target(project: Project, handle: Handle, selection: Collection[Ref]) -> bool:
-    """Ends lie on points, so they count only once selected. Zones would leave no empty space, so only their text does."""
+    """Ends lie on points, so count only once selected. Zones would leave no empty space, so only their text counts."""
     if handle.role in ENDS:
         return handle.ref in selection
     return handle.role != "body" or annotation_kind(project, handle) != "zones"
