@@ -11,7 +11,7 @@ from typing import NamedTuple
 from roofdesk.assets import RESOURCES
 from roofdesk.errors import ReadError, RoofdeskError
 from roofdesk.folders import user_folder
-from roofdesk.importers.machines.machine_file import parse_machine, read_machine, write_machine
+from roofdesk.importers.machines.machine_file import file_stem, parse_machine, read_machine, write_machine
 from roofdesk.model.edits import fresh_copy
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.storage.atomic import WriteError
@@ -70,7 +70,7 @@ def library_path(name: str) -> Path | None:
 
 def save_to_library(machine: Machine) -> Path:
     """Replaces the library's machine of the same name."""
-    stem = "-".join(re.findall(r"\w+", machine.name.lower()))[:60] or "machine"
+    stem = file_stem(machine)
     unused = (library_folder() / f"{stem}{f'-{number}' if number > 1 else ''}.toml" for number in count(1))
     path = library_path(machine.name) or next(path for path in unused if not path.exists())
     try:

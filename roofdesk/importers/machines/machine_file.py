@@ -189,6 +189,10 @@ def _written(value: float, dimension: Dimension, integer: bool = False) -> str:
     return format_quantity(value, dimension, 15, integer=integer)
 
 
+def file_stem(machine: Machine) -> str:
+    return "-".join(re.findall(r"\w+", machine.name.lower()))[:60] or "machine"
+
+
 def write_machine(machine: Machine, path: Path) -> None:
     from roofdesk.storage.atomic import write_bytes
 

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
@@ -21,7 +21,7 @@ MAX_BYTES = 256 << 20
 SAMPLE_ROWS = 200
 
 ALIGNED, SPACED, LATEX = "  ", " ", "&"
-_SPLITTERS = {
+_SPLITTERS: dict[str, Callable[[str], list[str]]] = {
     ALIGNED: re.compile(r"\S+(?: \S+)*").findall,
     SPACED: re.compile(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?').findall,
     LATEX: re.compile(r"(?<!\\)&").split,
@@ -89,11 +89,13 @@ def find_delimiter(text: str) -> str | None:
 
     def score(delimiter: str) -> tuple[int, float]:
         rows = [cells for line in lines if len(cells := _split(line, delimiter)) > 1]
+        widths = {len(cells) for cells in rows if any(map(holds_number, cells))}
         titles, shares = 0, []
         for cells in rows:
             if count := sum(map(holds_number, cells)):
                 shares.append(count / sum(map(bool, cells)))
-            elif len(shares) < 20:
+            # Blanks also occur inside titles, so there the header must be as wide as some row.
+            elif len(shares) < 20 and (delimiter.strip(" ") or {len(cells), len(cells) + 1} & widths):
                 titles = max(titles, sum(read_title(cell).use.meaning != "tag" for cell in cells))
         # One title is too easily found in prose.
         return titles if titles > 1 and (shares or delimiter in DELIMITERS) else 0, sum(shares)
@@ -134,7 +136,7 @@ def _sheets(path: Path) -> Iterator[Grid]:
             for about in workbook.sheets_metadata:
                 if about.visible != calamine.SheetVisibleEnum.Visible or about.typ != calamine.SheetTypeEnum.WorkSheet:
                     continue
-                sheet = workbook.get_sheet_by_name(about.name)
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                 first_line = sheet.start[0] + 1 if sheet.start else 1
                 rows = (Row(line, list(map(_as_text, row))) for line, row in enumerate(sheet.to_python(), first_line))
                 if filled := [row for row in rows if any(row.cells)]:

@@ -14,12 +14,6 @@ MAPPED = -1
 
 
 def guess_titles(table: Table, mapping: TableMapping) -> dict[Cells, Title]:
-    present = {column.title.casefold() for column in table.columns}
-    for name, use in mapping.columns.items():
-        if use.meaning not in ("tag", "ignore") and name.casefold() not in present:
-            raise NeedsMapping(
-                table.path, f'there is no column "{name}", which the mapping needs', line=table.header_line
-            )
     titles = {column: _title_of(column, mapping) for column in table.columns}
     for meaning in ("name", "precision", "run", "device"):
         rivals = sorted((c for c in titles if titles[c].use.meaning == meaning), key=lambda c: titles[c].rank)
@@ -35,9 +29,17 @@ def guess_titles(table: Table, mapping: TableMapping) -> dict[Cells, Title]:
         words = (
             c for c, title in titles.items() if title == Title(ColumnUse("tag")) and c.sample and c.numeric_share < 0.5
         )
-        if column := next(words, None):
-            titles[column] = Title(ColumnUse("name"))
+        if first := next(words, None):
+            titles[first] = Title(ColumnUse("name"))
     return titles
+
+
+def require_mapped_columns(table: Table, mapping: TableMapping) -> None:
+    present = {column.title.casefold() for column in table.columns}
+    for name, use in mapping.columns.items():
+        if use.meaning not in ("tag", "ignore") and name.casefold() not in present:
+            problem = f'there is no column "{name}", which the mapping needs'
+            raise NeedsMapping(table.path, problem, line=table.header_line)
 
 
 def _title_of(column: Cells, mapping: TableMapping) -> Title:
@@ -60,5 +62,5 @@ def _title_of(column: Cells, mapping: TableMapping) -> Title:
     elif meaning in ("run", "device"):
         fits = column.numeric_share < 0.5 and bool(column.sample) and len(set(column.texts)) <= MAX_RUNS
     else:
-        fits = meaning == "tag" or (bool(column.sample) and (column.numeric_share < 1 or title.rank < 4))
+        fits = meaning in ("tag", "ignore") or (bool(column.sample) and (column.numeric_share < 1 or title.rank < 4))
     return title if fits else Title(ColumnUse("tag"), is_result=meaning in DIMENSIONS)

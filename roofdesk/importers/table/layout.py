@@ -163,7 +163,7 @@ def _until_next_table(body: list[Row], header: list[Row], notices: list[str]) ->
         return body
     probe = max(index for index, cell in enumerate(numeric.cells) if holds_number(cell))
     own = [[_clean(cell).casefold() for cell in row.cells if cell] for row in header]
-    kept = []
+    kept: list[Row] = []
     for row in body:
         if (len(row.cells) <= probe or not row.cells[probe][:1].isdigit()) and _is_wordy(row):
             if [_clean(cell).casefold() for cell in row.cells if cell] in own:

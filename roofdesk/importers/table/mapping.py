@@ -28,10 +28,12 @@ DIMENSIONS: dict[Meaning, Dimension] = {
 }
 """The meanings whose cells are numbers."""
 BY_OP_CLASS = ("work", "rate")
-BY_LEVEL = ("bytes", "bandwidth", "intensity")
+BY_LEVEL: tuple[Meaning, ...] = ("bytes", "bandwidth", "intensity")
 MEASUREMENTS = ("time", *BY_OP_CLASS, *BY_LEVEL)
 AMOUNTS = ("time", "cycles", "work", "bytes")
 """They grow with the number of launches."""
+ADDITIVE = ("work", "rate", "bytes", "bandwidth")
+"""Several columns of one precision or level are parts of it."""
 CODE_BALANCE = "byte/FLOP"
 """The unit of an intensity that is given upside down."""
 

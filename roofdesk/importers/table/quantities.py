@@ -10,6 +10,7 @@ from roofdesk.importers.table.mapping import BY_LEVEL, Meaning
 from roofdesk.model import hardware
 from roofdesk.model.bounds import known_sum, ratio
 from roofdesk.model.launches import Column, Mask
+from roofdesk.model.units import LARGEST, SMALLEST
 
 TOLERANCE = 0.02
 """Beyond the rounding of their last decimal, redundant columns may differ by this share."""
@@ -197,6 +198,11 @@ class Quantities:
             implied += [rate / bandwidth for rate in rates for bandwidth in self._of("bandwidth", level)]
             checks += [Check(stated, each) for stated in self._of("intensity", level) for each in implied[:1]]
         return [check for check in checks if np.isfinite(check.gap).any()]
+
+
+def in_range(values: Column) -> Column:
+    """NaN for whatever is negative, or too large or small for the model."""
+    return np.where(((values >= SMALLEST) & (values <= LARGEST)) | (values == 0), values, np.nan)
 
 
 def _first_known(candidates: list[Given]) -> Given | None:

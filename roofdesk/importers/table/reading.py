@@ -1,6 +1,7 @@
 """Settles what each column means: by the mapping, by its title, by its neighbours, or else by asking."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,23 +10,24 @@ from itertools import islice, product
 import numpy as np
 from msgspec import structs
 
-from roofdesk.errors import ReadError
 from roofdesk.importers import numbers
 from roofdesk.importers.contract import Choice, NeedsChoice
 from roofdesk.importers.table.cells import Cells
+from roofdesk.importers.table.guess import MAPPED
 from roofdesk.importers.table.layout import Table, name_lines
 from roofdesk.importers.table.mapping import (
+    ADDITIVE,
     AMOUNTS,
     BY_LEVEL,
-    BY_OP_CLASS,
     CODE_BALANCE,
     DIMENSIONS,
     MEASUREMENTS,
     ColumnUse,
     NeedsMapping,
 )
-from roofdesk.importers.table.quantities import Check, Given, Quantities, Slot
+from roofdesk.importers.table.quantities import Check, Given, Quantities, Slot, in_range
 from roofdesk.importers.table.titles import Title
+from roofdesk.model.bounds import ratio
 from roofdesk.model.launches import Column
 from roofdesk.model.units import LARGEST, SMALLEST, format_number
 
@@ -119,10 +121,10 @@ class Reading:
         """In base units; NaN where missing or unusable."""
         values = np.minimum(self._parsed(column)[0], 2 * LARGEST)
         values = np.maximum(values, -1) * column.scales(DIMENSIONS[use.meaning], use.unit_scale or 1.0)
-        usable = ((values >= SMALLEST) & (values <= LARGEST)) | (values == 0)
+        values = in_range(values)
         if use.unit == CODE_BALANCE:
-            return 1 / np.where(usable & (values > 0), values, np.nan)
-        return np.where(usable, values, np.nan)
+            return ratio(np.ones(len(values)), values)
+        return values if use.unit_scale == 1 and not column.unit else _to_15_digits(values)
 
     def _quantities(
         self, uses: Mapping[Cells, ColumnUse], rows: slice = slice(None), *, add: bool = True
@@ -144,7 +146,7 @@ class Reading:
             if use.slot not in given:
                 given[use.slot] = quantity
             elif add or self.titles[column].part:
-                if use.meaning not in ("work", "rate", "bytes", "bandwidth"):
+                if use.meaning not in ADDITIVE:
                     raise NeedsMapping(self.table.path, f"two columns are mapped to {use.meaning}")
                 given[use.slot] += quantity
         return Quantities(given, len(self.table.lines[rows]))
@@ -168,10 +170,10 @@ class Reading:
         # "FLOPs" read as a rate may still lack its prefix.
         for column in self.columns_of("rate"):
             title = self.titles[column]
-            if title.use.unit == "FLOP/s" and title.rank >= 0 and self._typical(column, title.use) < _LEAST_RATE / 10:
-                if "/" not in column.title and "per" not in column.title.casefold():
-                    self.titles[column] = replace(title, doubt="rate_unit")
-                    self._resolve("rate_unit", self._assume("rate_unit"))
+            is_bare = title.use.unit == "FLOP/s" and title.rank != MAPPED and not column.unit
+            if is_bare and self._typical(column, title.use) < _LEAST_RATE / 10 and not re.search("/|per", column.title):
+                self.titles[column] = replace(title, doubt="rate_unit")
+                self._resolve("rate_unit", self._assume("rate_unit"))
 
     def _may_be(self, key: str, answer: str) -> bool:
         return self._answers.get(key, answer).casefold() == answer.casefold()
@@ -236,8 +238,8 @@ class Reading:
         if not is_open and key not in self._answers:
             return default
         if key not in self._answers:
-            self.notices.append(f"{name} was read as operations per {'second' if default == 'rate' else 'row'}. "
-                                f"If that is wrong, head it {key[:-1].upper()}{'' if default == 'rate' else '/s'}.")  # fmt: skip
+            sense, plain = ("a rate", key[:-1].upper()) if default == "rate" else ("a count", f"{key[:-1].upper()}/s")
+            self.notices.append(f"{name} was read as {sense}. If that is wrong, head it {plain}.")
         return self.ask(Choice(key, f"What does {name} hold?", _COUNT_OR_RATE, default), f"{name} is a count or a rate")
 
     # Several columns for one quantity
@@ -253,7 +255,7 @@ class Reading:
     def _winners(self, meaning: str, resource: str, columns: list[Cells]) -> list[Cells]:
         best = min(self.titles[column].rank for column in columns)
         columns = [column for column in columns if self.titles[column].rank == best]
-        if best < 0:  # The mapping's own.
+        if best == MAPPED:
             return columns
         if whole := [column for column in columns if not self.titles[column].part]:
             columns = whole
@@ -273,11 +275,11 @@ class Reading:
         counts = [self.values(column, self.titles[column].use) for column in self.columns_of("launches")]
         amounts = {column: self.titles[column] for column in self.columns_of(*AMOUNTS)}
         unmarked = [
-            c for c, title in amounts.items() if title.rank >= 0 and not (title.is_total or title.use.per_launch)
+            c for c, title in amounts.items() if title.rank != MAPPED and not (title.is_total or title.use.per_launch)
         ]
         if not (counts and (counts[0] > 1).any() and 0 < len(unmarked) < len(amounts)):
             return
-        if all(title.rank < 0 for column, title in amounts.items() if column not in unmarked):
+        if all(title.rank == MAPPED for column, title in amounts.items() if column not in unmarked):
             return
         each = {column: structs.replace(amounts[column].use, per_launch=True) for column in unmarked}
         uses = {column: title.use for column, title in self.titles.items()}
@@ -311,10 +313,9 @@ class Reading:
                     f"{name_lines(self.table.lines[row] for row in bad)}: {column.texts[bad[0]][:40]!r} under "
                     f'"{column.title}" is not {DIMENSIONS[title.use.meaning].noun}, and was taken as unknown.'
                 )
-        by_level = [self.titles[column] for column in self.columns_of(*BY_LEVEL)]
-        if by_level and all(title.use.resource != "DRAM" for title in by_level if title.use.slot[1] == "DRAM"):
-            if any(not title.use.resource for title in by_level):
-                self.notices.append("No memory level is named, so the traffic was taken to be DRAM's.")
+        levels = {self.titles[column].use.resource for column in self.columns_of(*BY_LEVEL)}
+        if "" in levels and "DRAM" not in levels:
+            self.notices.append("No memory level is named, so the traffic was taken to be DRAM's.")
 
     def _checked_quantities(self) -> Quantities:
         while True:
@@ -343,7 +344,7 @@ class Reading:
             f"ignore{earlier + 1 if earlier else ''}",
             "Which column should be ignored?",
             {_as_answer(column.title): column.title for column in suspects},
-            default and _as_answer(default.title),
+            _as_answer(default.title) if default else None,
         )
         answer = self.ask(choice, f"the columns disagree: {_disagreement(check, row)}", self.table.lines[row])
         dropped = next(column for column in suspects if _as_answer(column.title) == answer)
@@ -353,6 +354,12 @@ class Reading:
         for column in suspects:
             if self.titles[column].use.slot == slot:
                 self.titles[column] = Title(ColumnUse("tag"), is_result=True)
+
+
+def _to_15_digits(values: Column) -> Column:
+    """So that 59 ms is 0.059 s, not 0.059000000000000004."""
+    shift = 10.0 ** np.clip(14 - np.floor(np.log10(np.fmax(values, SMALLEST))), 0, 22)
+    return np.where(values > 1e-8, np.round(values * shift) / shift, values)
 
 
 def _disagreement(check: Check, row: int) -> str:

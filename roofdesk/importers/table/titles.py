@@ -55,6 +55,7 @@ _PARTS = {
     **dict.fromkeys(_words("read reads rd load loads loaded"), "read"),
     **dict.fromkeys(_words("write writes written wr store stores stored"), "written"),
 }
+_INTEGER = _words("int integer")
 _TENSOR = _words("tensor tc matrix mfma")
 
 _SECOND = r"(?:s|secs?|seconds?)"
@@ -118,6 +119,8 @@ def read_title(title: str) -> Title:
     for meaning, labels in _LABELS.items():
         if squeezed in (ranked := labels.split()):
             return Title(ColumnUse(meaning), ranked.index(squeezed))
+    if re.fullmatch(r"attainable_\w*op_per_s|limit|fraction_of_roof", title):
+        return Title(ColumnUse("ignore"))  # What roofdesk itself wrote is worked out afresh.
     if not words or squeezed in ("id", "no", "nr", "row", "rank") or _RESULTS.intersection(words):
         return _RESULT
     return _measurement(words, has_brackets=bool(re.search(r"[(\[]", title))) or _TAG
@@ -130,6 +133,7 @@ def _split(title: str) -> list[str]:
         text = re.sub(rf"(?:[x×*] ?)?(?:1e\+?0?|10\^|10\*\*){power}\b|\b{word}\b", f" {prefix} ", text)
     for prefix in ("kilo", "mega", "giga", "tera", "peta"):
         text = text.replace(prefix, prefix[0])
+    text = re.sub(r"ops? ?[(\[]b[)\]]", "ops g", text)  # Billions.
     words = []
     for chunk in re.findall(r"[^\W_]+", text):
         pieces = [chunk] if chunk in _PARTS or chunk in _PARAMETERS else _JOINED_WORD.findall(chunk)
@@ -167,6 +171,8 @@ def _measurement(words: list[str], *, has_brackets: bool) -> Title | None:
     # Alone, "MB", "ns" or "Memory (GB)" may be a batch, a count or a footprint.
     is_vague = noun is None and (words in (["mb"], ["ns"], ["ps"]) or (meaning == "bytes" and "mem" in "".join(words)))
     is_unsure = is_vague or not known.issuperset(rest) or (is_extreme and doubt == "time_unit")
+    if doubt == "rate_unit" and is_unsure:
+        return None  # A rate or throughput of something else.
     return Title(
         ColumnUse(meaning, unit, resource, per_launch=bool(_PER_LAUNCH.intersection(rest))),
         rank=4 * is_unsure + 2 * is_extreme + bool(_PER_LAUNCH.intersection(rest)),
@@ -208,7 +214,7 @@ def _take_resource(words: list[str], meaning: Meaning) -> tuple[str, list[str]]:
         levels = {word: level for word in words if (level := hardware.find_level(word))}
         return next(iter(levels.values()), ""), [word for word in words if word not in levels]
     if meaning in BY_OP_CLASS:
-        named = {word: op for word in words if (op := hardware.find_op_class("int32" if word == "int" else word))}
+        named = {word: op for word in words if (op := hardware.find_op_class("int32" if word in _INTEGER else word))}
         engine = hardware.TENSOR if _TENSOR.intersection(words) else ""
         op_class = next(iter(named.values()), "")
         rest = [word for word in words if word not in named and word not in _TENSOR]

@@ -1,0 +1,152 @@
+"""Deriving a CPU's ceilings, and scaling a machine."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import derive, edits
+from roofdesk.model.machines import Machine
+from roofdesk.model.phrases import counted, listed
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.runs import Run
+from roofdesk.model.units import Dimension
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.fields import ChoiceField, Field, QuantityField, form_layout
+from roofdesk.ui.machine_preview import MachinePreviewDialog
+from roofdesk.ui.text import plain_label
+
+_PARTS: dict[derive.Part, str] = {"cores": "Cores", "sockets": "Sockets", "gpus": "GPUs"}
+
+
+class _MakingDialog(MachinePreviewDialog):
+    """A form that makes a machine, and adds it to the project."""
+
+    def __init__(self, desk: Desk, title: str) -> None:
+        super().__init__(desk, title, "Add")
+        self.form: QFormLayout = form_layout()
+        self.column.addLayout(self.form)
+
+    def make(self) -> Machine:
+        raise NotImplementedError
+
+    def add_count(self, name: str, value: int, tip: str, most: int = derive.MAX_COUNT) -> QSpinBox:
+        box = QSpinBox()
+        box.setAccessibleName(name)
+        box.setToolTip(tip)
+        box.setRange(1, most)
+        box.setValue(value)
+        box.valueChanged.connect(self.refresh)
+        self.form.addRow(name, box)
+        return box
+
+    def refresh(self) -> None:
+        try:
+            self.show_machine(self.make())
+            self.problem.clear()
+        except RoofdeskError as error:
+            self.problem.setText(str(error))
+            self.accept_button.setEnabled(False)
+
+    def add_to(self, project: Project, machine: Machine) -> Project:
+        return edits.add_machine(project, machine)
+
+    def accept(self) -> None:
+        if self.machine and self.accept_button.isEnabled():
+            self.document.apply("Add machine", self.add_to, self.machine)
+            self.document.select([Ref("machine", self.machine.id)])
+            super().accept()
+
+
+class DeriveDialog(_MakingDialog):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "Derive a CPU")
+        self.name = Field("Name", placeholder="Optional")
+        self.form.addRow("Name", self.name)
+        self.sockets = self.add_count("Sockets", 1, "How many CPUs the ceilings cover")
+        self.cores = self.add_count("Cores per socket", 32, "Physical cores, not hardware threads")
+        self.clock = QuantityField("Clock", Dimension.FREQUENCY, required=True)
+        self.clock.set_value(2.5e9)
+        self.clock.setToolTip("The clock that all cores hold while running vector code")
+        self.form.addRow("Clock", self.clock)
+        names = {128: " (SSE, Neon)", 256: " (AVX2)", 512: " (AVX-512)"}
+        self.vector_bits = ChoiceField(
+            "Vector width", {bits: f"{bits} bits{names.get(bits, '')}" for bits in derive.VECTOR_BITS}
+        )
+        self.vector_bits.set_value(256)
+        self.vector_bits.setToolTip("Of the FMA units themselves: Zen 4 runs AVX-512 on 256-bit units")
+        self.form.addRow("Vector width", self.vector_bits)
+        self.fma_units = self.add_count("FMA units per core", 2, "Two on most x86 servers; four on Neoverse V2", 16)
+        self.channels = self.add_count("Channels per socket", 8, "The 64-bit memory channels that hold a module")
+        self.speed = self.add_count("Memory speed", 3200, "The 3200 of DDR4-3200", 100_000)
+        self.speed.setSuffix(" MT/s")
+        self.speed.setSingleStep(400)
+        advice = "These are theoretical peaks. Measuring the machine gives lower roofs, and those of its caches too."
+        self.column.addWidget(plain_label(advice, muted=True))
+        self.column.addStretch()
+        for signal in (self.name.edited, self.clock.edited, self.vector_bits.committed):
+            signal.connect(self.refresh)
+        self.refresh()
+        self.name.setFocus()
+
+    def make(self) -> Machine:
+        cpu = derive.Cpu(
+            self.cores.value(),
+            self.clock.value(),
+            self.vector_bits.value(),
+            self.channels.value(),
+            self.speed.value(),
+            self.fma_units.value(),
+            self.sockets.value(),
+        )
+        return derive.derive_cpu(cpu, self.name.value())
+
+
+class ScaleDialog(_MakingDialog):
+    def __init__(self, desk: Desk, original: Machine) -> None:
+        super().__init__(desk, "Scale a Machine")
+        self._original = original
+        self.form.addRow(plain_label(original.name, bold=True))
+        self.part = ChoiceField("Count", _PARTS)
+        self.part.set_value("cores" if original.kind == "cpu" else "gpus" if original.kind else "sockets")
+        self.part.committed.connect(self._on_part)
+        self.form.addRow("Count", self.part)
+        self.present = self.add_count("It has", 1, "How many its ceilings cover now")
+        self.present.setMinimum(0)
+        self.present.setSpecialValueText("Unknown")
+        self.wanted = self.add_count("Scale to", 1, "How many the new machine has")
+        self._run_ids = [run.id for run in self.document.project.runs.values() if run.machine_id == original.id]
+        self.move_runs = QCheckBox(f"Judge its {counted(len(self._run_ids), 'run')} against the new machine")
+        self.form.addRow(self.move_runs)
+        self.form.setRowVisible(self.move_runs, bool(self._run_ids))
+        self.rule = plain_label(muted=True)
+        self.column.addWidget(self.rule)
+        self.column.addStretch()
+        self._on_part()
+        self.wanted.setFocus()
+        self.wanted.selectAll()
+
+    def _on_part(self) -> None:
+        part, machine = self.part.value(), self._original
+        present = derive.count_of(machine, part) or 0
+        self.present.setValue(present)
+        self.wanted.setValue(1 if part == "cores" else 2 * present)
+        scales = partial(derive.scales_with, machine, part=part)
+        shared = dict.fromkeys(ceiling.resource for ceiling in machine.ceilings.values() if not scales(ceiling))
+        if part != "cores":
+            self.rule.setText("Every ceiling scales. That holds while each one works on data in its own memory.")
+        else:
+            rest = f" The cores share {listed(shared)}, so that stays; a few cores may not reach it." if shared else ""
+            self.rule.setText(f"Arithmetic and private caches scale.{rest}")
+        self.refresh()
+
+    def make(self) -> Machine:
+        return derive.scale_machine(
+            self._original, self.part.value(), self.wanted.value(), self.present.value() or None
+        )
+
+    def add_to(self, project: Project, machine: Machine) -> Project:
+        project = super().add_to(project, machine)
+        for run_id in self._run_ids if self.move_runs.isChecked() else ():
+            project = edits.change(project, Run, run_id, machine_id=machine.id)
+        return project

@@ -1,0 +1,77 @@
+"""What the dialogs that offer a machine share: its roofs, and each ceiling's basis and source."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTableWidget, QTableWidgetItem
+
+from roofdesk.importers.machines.catalogue import basis_text
+from roofdesk.model import edits
+from roofdesk.model.machines import Machine
+from roofdesk.model.project import FIRST_FIGURE_ID, Project
+from roofdesk.model.units import format_rate
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.entry.preview_dialog import PreviewDialog
+from roofdesk.ui.kernel_model import style_table
+from roofdesk.ui.text import as_tooltip
+
+_TITLES = ("Ceiling", "Peak", "Basis", "Note")
+
+
+class MachinePreviewDialog(PreviewDialog):
+    def __init__(self, desk: Desk, title: str, accept_text: str) -> None:
+        super().__init__(desk, title, accept_text)
+        self.machine: Machine | None = None
+        self.ceilings = QTableWidget(0, len(_TITLES))
+        self.ceilings.setAccessibleName("Ceilings")
+        style_table(self.ceilings)
+        self.ceilings.setFrameShape(QTableWidget.Shape.StyledPanel)
+        self.ceilings.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.ceilings.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.ceilings.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.ceilings.setHorizontalHeaderLabels(_TITLES)
+        header = self.ceilings.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(len(_TITLES) - 1, QHeaderView.ResizeMode.Stretch)
+        self.ceilings.setFixedHeight(
+            7 * self.ceilings.verticalHeader().defaultSectionSize() + header.sizeHint().height() + 2
+        )
+        self.ceilings.currentCellChanged.connect(self._show_origin)
+        self.origin = QPlainTextEdit()
+        self.origin.setAccessibleName("Note and source of the selected ceiling")
+        self.origin.setReadOnly(True)
+        self.origin.setTabChangesFocus(True)
+        self.origin.setFrameShape(QPlainTextEdit.Shape.NoFrame)
+        self.origin.viewport().setAutoFillBackground(False)
+        self.origin.setBackgroundVisible(False)
+        self.origin.document().setDocumentMargin(0)
+        self.origin.setFixedHeight(4 * self.origin.fontMetrics().lineSpacing() + 4)
+        self.results.addWidget(self.ceilings)
+        self.results.addWidget(self.origin)
+        self.resize(1080, 680)
+
+    def show_machine(self, machine: Machine | None) -> None:
+        self.machine = machine
+        self.accept_button.setEnabled(machine is not None)
+        project = edits.put(Project(), machine) if machine else Project()
+        ceilings = list(machine.ceilings.values()) if machine else []
+        self.preview.show_project(edits.show(project, FIRST_FIGURE_ID, {ceiling.id: True for ceiling in ceilings}))
+        self.summary.setText("  ·  ".join(filter(None, (machine.name, machine.scope, machine.note))) if machine else "")
+        self.ceilings.setRowCount(len(ceilings))
+        for row, ceiling in enumerate(ceilings):
+            texts = (ceiling.name, format_rate(ceiling.rate, ceiling.resource, 4), basis_text(ceiling), ceiling.note)
+            for column, text in enumerate(texts):
+                item = QTableWidgetItem(text)
+                item.setToolTip(as_tooltip(ceiling.note))
+                self.ceilings.setItem(row, column, item)
+        self.ceilings.setCurrentCell(0, 0)
+        self._show_origin()
+
+    def _show_origin(self) -> None:
+        ceilings = list(self.machine.ceilings.values()) if self.machine else []
+        row = self.ceilings.currentRow()
+        lines = (
+            (ceilings[row].note, ceilings[row].source and f"Source: {ceilings[row].source}")
+            if 0 <= row < len(ceilings)
+            else ()
+        )
+        self.origin.setPlainText("\n".join(filter(None, lines)))

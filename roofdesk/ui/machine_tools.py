@@ -1,0 +1,102 @@
+"""The commands that fetch, derive, scale and keep machines."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from roofdesk.model import edits
+from roofdesk.model.machines import Machine
+from roofdesk.model.project import Ref
+from roofdesk.ui.desk import Action, Desk
+
+
+class MachineTools(QObject):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._desk, self._document = desk, desk.document
+
+    def commands(self) -> list[Action]:
+        def for_machine(action_id: str, text: str, run: Callable[[Machine], object], tip: str) -> Action:
+            return Action(action_id, text, partial(self._with_machine, run), tip=tip, enabled=self._has_machine)
+
+        return [
+            Action(
+                "machine.catalogue",
+                "Machine from the &Catalogue…",
+                self._pick,
+                shortcut="Ctrl+M",
+                tip="Add a known GPU or CPU, or one of your own",
+                icon="machine",
+            ),
+            Action(
+                "machine.derive",
+                "CPU from Its S&pecification…",
+                self._derive,
+                tip="Work out ceilings from cores, clock, vector width and memory channels",
+            ),
+            for_machine(
+                "machine.scale", "&Scale Machine…", self._scale, "Copy it at another number of cores, sockets or GPUs"
+            ),
+            for_machine(
+                "machine.save_library",
+                "Save to My &Library",
+                self._save_to_library,
+                "Offer it in every session, and to --machine",
+            ),
+            for_machine(
+                "machine.save_file", "Save as Machine &File…", self._save_file, "Write it as TOML, to edit or share"
+            ),
+        ]
+
+    def _machine(self) -> Machine | None:
+        """The machine that the selection belongs to, or the only one."""
+        project = self._document.project
+        for ref in self._document.selection[:1]:
+            run, ceiling = project.runs.get(ref.run_id or ref.id), project.find_ceiling(ref.id)
+            if machine := project.machine_of(run) if run else ceiling[0] if ceiling else project.machines.get(ref.id):
+                return machine
+        return next(iter(project.machines.values())) if len(project.machines) == 1 else None
+
+    def _has_machine(self) -> bool:
+        return self._machine() is not None
+
+    def _with_machine(self, run: Callable[[Machine], object]) -> None:
+        if machine := self._machine():
+            run(machine)
+
+    def _pick(self) -> None:
+        from roofdesk.ui.machine_picker import pick_machine
+
+        waiting = (run for run in self._document.project.runs.values() if not run.machine_id)
+        if machine := pick_machine(self._desk, next(filter(None, (run.provenance.device for run in waiting)), "")):
+            self._document.apply("Add machine", edits.add_machine, machine)
+            self._document.select([Ref("machine", machine.id)])
+
+    def _derive(self) -> None:
+        from roofdesk.ui.machine_dialogs import DeriveDialog
+
+        DeriveDialog(self._desk).open()
+
+    def _scale(self, machine: Machine) -> None:
+        from roofdesk.ui.machine_dialogs import ScaleDialog
+
+        ScaleDialog(self._desk, machine).open()
+
+    def _save_file(self, machine: Machine) -> None:
+        from roofdesk.importers.machines.machine_file import file_stem, write_machine
+
+        if path := self._desk.ask_file_to_save("Save Machine", "Machine files (*.toml)", f"{file_stem(machine)}.toml"):
+            write_machine(machine, path)
+            self._desk.said.emit(f"Saved {machine.name} as {path.name}")
+
+    def _save_to_library(self, machine: Machine) -> None:
+        from roofdesk.importers.machines.catalogue import library_path, save_to_library
+
+        question = f"Replace {machine.name} in your library?"
+        if library_path(machine.name) and not self._desk.decide(
+            question, "To keep both, rename this one first.", "Replace"
+        ):
+            return
+        save_to_library(machine)
+        self._desk.said.emit(f"Saved {machine.name} to your library")

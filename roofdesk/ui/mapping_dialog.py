@@ -1,0 +1,331 @@
+"""Saying what each column of a table means, beside the roofline that it then gives."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+
+from roofdesk.errors import Progress, ReadError, RoofdeskError
+from roofdesk.importers.contract import Choice, Imported, NeedsChoice, ReadOptions
+from roofdesk.importers.source import Source
+from roofdesk.importers.table import reader
+from roofdesk.importers.table.cells import Cells
+from roofdesk.importers.table.grid import Grid, read_grids
+from roofdesk.importers.table.mapping import (
+    ADDITIVE,
+    AMOUNTS,
+    BY_LEVEL,
+    BY_OP_CLASS,
+    CODE_BALANCE,
+    DIMENSIONS,
+    ColumnUse,
+    Meaning,
+    NeedsMapping,
+    TableMapping,
+    parse_mapping,
+)
+from roofdesk.importers.table.reading import Reading
+from roofdesk.importers.table.titles import read_title
+from roofdesk.model import adding, hardware
+from roofdesk.model.phrases import counted
+from roofdesk.model.points import points_of
+from roofdesk.model.project import Project
+from roofdesk.storage.atomic import write_bytes
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.entry.preview_dialog import PreviewDialog
+from roofdesk.ui.fields import ChoiceField, form_layout
+from roofdesk.ui.kernel_model import KernelView
+from roofdesk.ui.text import WrappingText, as_tooltip, plain_label
+
+PREVIEW_ROWS = 400
+PASTED = "Pasted rows"
+_FILTER = "Column mappings (*.json)"
+
+_MEANINGS: dict[Meaning, str] = {
+    "name": "Kernel name", "time": "Time", "work": "FLOP count", "rate": "FLOP rate", "bytes": "Bytes",
+    "bandwidth": "Bandwidth", "intensity": "Intensity", "precision": "Precision", "launches": "Launches",
+    "cycles": "Cycles", "clock": "Clock", "run": "Run", "device": "Device", "tag": "Tag", "ignore": "Ignore",
+}  # fmt: skip
+# The first of each is taken when the title gives none.
+_UNITS: dict[Meaning, tuple[str, ...]] = {
+    "time": ("s", "ms", "us", "ns", "min"),
+    "work": ("FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP"),
+    "rate": ("GFLOP/s", "TFLOP/s", "PFLOP/s", "MFLOP/s", "FLOP/s"),
+    "bytes": ("B", "kB", "MB", "GB", "TB", "KiB", "MiB", "GiB"),
+    "bandwidth": ("GB/s", "TB/s", "MB/s", "B/s", "GiB/s", "MiB/s"),
+    "intensity": ("FLOP/byte", CODE_BALANCE),
+    "clock": ("GHz", "MHz", "Hz"),
+}
+
+
+def ask_mapping(desk: Desk, source: Path | str, choices: Mapping[str, str]) -> dict[str, str] | None:
+    """The choices to read a file or pasted text with, once the user has mapped its columns."""
+    dialog = MappingDialog(desk, source, choices)
+    return dialog.choices if dialog.exec() else None
+
+
+class ColumnRow(QWidget):
+    """A column's title and first cells, and the fields that say what it is."""
+
+    edited = Signal(str, object)
+
+    def __init__(self, column: Cells) -> None:
+        super().__init__()
+        self.title = column.title
+        self.meaning = ChoiceField(f"{self.title}: meaning", _MEANINGS)
+        self.unit = ChoiceField(f"{self.title}: unit")
+        self.unit.setToolTip("Of the cells that carry none")
+        self.resource = ChoiceField(f"{self.title}: precision or level")
+        self.per_launch = QCheckBox("For one launch")
+        self.per_launch.setAccessibleName(f"{self.title}: for one launch")
+        self.per_launch.setToolTip("Multiply by the column of launches")
+        examples = " · ".join(cell[:24] for cell in column.texts[:3] if cell) or "empty"
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setVerticalSpacing(0)
+        for row, (text, muted) in enumerate(((self.title, False), (examples, True))):
+            label = plain_label(muted=muted, bold=not muted, wrap=False)
+            label.setText(label.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, 190))
+            label.setToolTip(as_tooltip(text))
+            layout.addWidget(label, row, 0)
+        for position, (field, width) in enumerate(((self.meaning, 120), (self.unit, 100), (self.resource, 120)), 1):
+            field.setFixedWidth(width)
+            layout.setColumnMinimumWidth(position, width)
+            layout.addWidget(field, 0, position, 2, 1)
+            policy = field.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            field.setSizePolicy(policy)
+        layout.addWidget(self.per_launch, 2, 1, 1, 3)
+        layout.setColumnStretch(0, 1)
+        self.meaning.committed.connect(self._on_meaning)
+        for signal in (self.unit.committed, self.resource.committed, self.per_launch.clicked):
+            signal.connect(self._on_detail)
+
+    def show_use(self, use: ColumnUse, *, has_launches: bool, is_unit_open: bool) -> None:
+        self.meaning.set_value(use.meaning)
+        unit = "" if is_unit_open else use.unit or (DIMENSIONS[use.meaning].unit if use.meaning in _UNITS else "")
+        self.unit.set_options(
+            {each: each.replace("us", "μs") or "Unit?" for each in (*_UNITS.get(use.meaning, ()), unit)}
+        )
+        self.unit.set_value(unit)
+        self.unit.setVisible(use.meaning in _UNITS)
+        resources = {level: level for level in hardware.LEVELS} if use.meaning in BY_LEVEL else {}
+        if use.meaning in BY_OP_CLASS:
+            resources = {"": "Any precision", **{op: op for op in hardware.OP_CLASSES if op != hardware.UNSPECIFIED}}
+        self.resource.set_options(resources)
+        self.resource.set_value(use.slot[1])
+        self.resource.setVisible(bool(resources))
+        self.per_launch.setChecked(use.per_launch)
+        self.per_launch.setVisible(has_launches and use.meaning in AMOUNTS)
+
+    def use(self) -> ColumnUse:
+        meaning = self.meaning.value()
+        per_launch = self.per_launch.isChecked() and meaning in AMOUNTS
+        return ColumnUse(meaning, self.unit.value() or "", self.resource.value() or "", per_launch)
+
+    def _on_meaning(self, meaning: Meaning) -> None:
+        hinted = read_title(self.title).use
+        unit = (hinted.unit if hinted.meaning == meaning else "") or _UNITS.get(meaning, ("",))[0]
+        resource = hinted.resource if hinted.meaning == meaning else ""
+        self.edited.emit(self.title, ColumnUse(meaning, unit, resource or ("DRAM" if meaning in BY_LEVEL else "")))
+
+    def _on_detail(self) -> None:
+        self.edited.emit(self.title, self.use())
+
+
+class MappingDialog(PreviewDialog):
+    def __init__(self, desk: Desk, source: Path | str, choices: Mapping[str, str]) -> None:
+        self._name = source.name if isinstance(source, Path) else PASTED
+        super().__init__(desk, f"Columns of {self._name}", "Use These Columns")
+        self.choices = dict(choices)
+        self.rows: dict[str, ColumnRow] = {}
+        self.questions: dict[str, ChoiceField] = {}
+        self._grids: list[Grid] = []
+        self._is_shortened = False
+        self._has_header = True
+        self._mapping = parse_mapping(self.choices.get("mapping", ""))
+        self._build()
+        self.accept_button.setEnabled(False)
+        self.summary.setText("Reading…")
+
+        def read(progress: Progress) -> list[Grid]:
+            try:
+                return (
+                    read_grids(Source(source), progress)
+                    if isinstance(source, Path)
+                    else [reader.split_pasted(source, PASTED)]
+                )
+            except OSError as error:
+                raise ReadError(source, error.strerror or str(error)) from error
+
+        self._job = desk.jobs.start(f"Reading {self._name}", read, self._take_grids, self._show_problem)
+
+    def _build(self) -> None:
+        side = self.column.parentWidget()
+        assert side
+        side.setFixedWidth(580)
+        self._questions_form = form_layout()
+        self._scroller = QScrollArea()
+        self._scroller.setWidgetResizable(True)
+        self._scroller.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.no_header = QCheckBox("The table has no header")
+        self.no_header.clicked.connect(self._set_no_header)
+        self.load_button = QPushButton("Load Mapping…")
+        self.load_button.clicked.connect(self._load)
+        self.save_button = QPushButton("Save Mapping…")
+        self.save_button.setToolTip("To use again, here or with --mapping FILE")
+        self.save_button.clicked.connect(self._save)
+        self.save_button.setEnabled(False)
+        foot = QHBoxLayout()
+        foot.addWidget(self.no_header, 1)
+        for button in (self.load_button, self.save_button):
+            button.setAutoDefault(False)
+            foot.addWidget(button)
+        self.column.addLayout(self._questions_form)
+        self.column.addWidget(self._scroller, 1)
+        self.column.addLayout(foot)
+        self.table = KernelView()
+        self.table.setFrameShape(KernelView.Shape.StyledPanel)
+        self.table.setFixedHeight(140)
+        self.notices = WrappingText("Notices")
+        self.results.addWidget(self.table)
+        self.results.addWidget(self.notices)
+        self.resize(1240, 660)
+
+    def done(self, result: int) -> None:
+        self._job.cancel()
+        super().done(result)
+
+    def accept(self) -> None:
+        if self.accept_button.isEnabled():
+            self.choices["mapping"] = self._whole_mapping().to_json()
+            super().accept()
+
+    def _take_grids(self, grids: list[Grid]) -> None:
+        self._is_shortened = any(len(grid.rows) > PREVIEW_ROWS for grid in grids)
+        self._grids = [
+            replace(grid, rows=grid.rows[:PREVIEW_ROWS], ends_abruptly=False) if len(grid.rows) > PREVIEW_ROWS else grid
+            for grid in grids
+        ]
+        self._refresh()
+        for row in list(self.rows.values())[:1]:
+            row.meaning.setFocus()
+
+    def _show_problem(self, error: RoofdeskError) -> None:
+        self.summary.clear()
+        self.problem.setText(str(error))
+
+    def _refresh(self) -> None:
+        choices = {**self.choices, "mapping": self._mapping.to_json()}
+        found, open_question, problem = Imported(), None, ""
+        try:
+            found = reader.read_grids_as(self._grids, self._name, ReadOptions(choices))
+        except NeedsChoice as error:
+            open_question, problem = error.choice, f"{error.problem[:1].upper()}{error.problem[1:]}."
+        except NeedsMapping as error:
+            problem = f"{error.problem[:1].upper()}{error.problem[1:]}. Give the columns their meanings."
+        except RoofdeskError as error:
+            problem = str(error)
+        reading = reader.best_reading(self._grids, choices)
+        if reading:
+            self._show_columns(reading)
+        self._show_questions([*found.choices, *([open_question] if open_question else [])])
+        self._show_found(found)
+        self.problem.setText(problem)
+        self.accept_button.setEnabled(not problem)
+        self.save_button.setEnabled(not problem)
+
+    def _show_columns(self, reading: Reading) -> None:
+        self._has_header = reading.table.header_line is not None
+        self.no_header.setChecked(not self._has_header)
+        self.no_header.setEnabled(self._has_header or not self._mapping.header)
+        if list(self.rows) != [column.title for column in reading.table.columns]:
+            content = QWidget()
+            layout = QVBoxLayout(content)
+            layout.setContentsMargins(0, 0, 6, 0)
+            layout.setSpacing(8)
+            self.rows = {column.title: ColumnRow(column) for column in reading.table.columns}
+            for row in self.rows.values():
+                row.edited.connect(self._set_use)
+                layout.addWidget(row)
+            layout.addStretch()
+            self._scroller.setWidget(content)
+        has_launches = bool(reading.columns_of("launches"))
+        for column, title in reading.titles.items():
+            self.rows[column.title].show_use(
+                title.use, has_launches=has_launches, is_unit_open=title.doubt.endswith("_unit")
+            )
+
+    def _show_questions(self, asked: list[Choice]) -> None:
+        """Those that the columns' own fields do not answer."""
+        sheets = reader.sheet_choice(self._grids, self.choices) if len(self._grids) > 1 else None
+        wanted = {
+            c.key: c for c in (*filter(None, [sheets]), *asked) if not c.key.endswith("_unit") and c.key != "tensor"
+        }
+        for key in set(self.questions) - set(wanted):
+            self._questions_form.removeRow(self.questions.pop(key))
+        for key, choice in wanted.items():
+            if key not in self.questions:
+                self.questions[key] = ChoiceField(choice.question)
+                self.questions[key].committed.connect(self._answer)
+                self._questions_form.addRow(plain_label(choice.question), self.questions[key])
+            self.questions[key].set_options({**({None: "Choose…"} if choice.chosen is None else {}), **choice.answers})
+            self.questions[key].set_value(choice.chosen)
+
+    def _show_found(self, found: Imported) -> None:
+        machines = [machine for run in found.runs[:1] if (machine := adding.likely_machine(self.document.project, run))]
+        runs = [structs.replace(run, machine_id=machines[0].id if machines else "") for run in found.runs]
+        project = adding.add_runs(Project(), runs, found.kernels, machines)
+        self.preview.show_project(project)
+        self.table.show_project(project)
+        self.table.setVisible(bool(runs))
+        points = [points_of(project, run_id) for run_id in project.runs]
+        drawn, rows = sum(int(each.drawable.sum()) for each in points), sum(map(len, points))
+        scope = f"the first {rows}" if self._is_shortened else counted(rows, "row")
+        self.summary.setText(f"{counted(drawn, 'point')} from {scope}" if runs else "")
+        notices = [*found.notices, *(notice for run in runs for notice in run.provenance.notices)]
+        self.notices.set_text("\n".join(notices[:3]))
+        self.notices.setVisible(bool(notices))
+
+    def _whole_mapping(self) -> TableMapping:
+        return TableMapping({title: row.use() for title, row in self.rows.items()}, self._has_header)
+
+    def _set_use(self, title: str, use: ColumnUse) -> None:
+        columns = {known: each for known, each in self._mapping.columns.items() if known.casefold() != title.casefold()}
+        if use.meaning not in (*ADDITIVE, "tag", "ignore"):
+            columns = {known: ColumnUse("tag") if each.slot == use.slot else each for known, each in columns.items()}
+        present = {known.casefold() for known in self.rows}
+        columns = {known: each for known, each in columns.items() if known.casefold() in present}
+        self._mapping = structs.replace(self._mapping, columns={**columns, title: use})
+        self._refresh()
+
+    def _answer(self) -> None:
+        key, field = next((key, field) for key, field in self.questions.items() if field is self.sender())
+        if field.value() is not None:
+            self.choices[key] = field.value()
+            self._refresh()
+
+    def _set_no_header(self, checked: bool) -> None:
+        self._mapping = TableMapping(header=not checked)
+        self._refresh()
+
+    def _load(self) -> None:
+        if path := self.desk.ask_file_to_open("Load Mapping", _FILTER):
+            try:
+                self._mapping = parse_mapping(Source(path).text())
+            except (RoofdeskError, OSError) as error:
+                self.problem.setText(f"{path.name}: {error}")
+            else:
+                self._refresh()
+
+    def _save(self) -> None:
+        if path := self.desk.ask_file_to_save("Save Mapping", _FILTER, f"{Path(self._name).stem}-mapping.json"):
+            try:
+                write_bytes(path, self._whole_mapping().to_json().encode() + b"\n")
+            except RoofdeskError as error:
+                self.problem.setText(str(error))
+            else:
+                self.desk.said.emit(f"Saved the mapping as {path.name}")
