@@ -70,12 +70,8 @@ def ask_kernel_labels(sheet: Sheet, plots: list[Plot], subjects: list[Subject], 
     fixed = _subjects_of(plots, [Ref("point", kernel_id, run_id) for run_id, slash, kernel_id in keys if slash])
     ghosts = _subjects_of(plots, [cast.refs[row] for row in cast.source])
     for rank, subject in enumerate({one.key: one for one in (*ghosts, *subjects, *fixed)}.values()):
-        _ask_name(
-            sheet,
-            subject,
-            numbers.get(key_entry(sheet.project, subject)[0], "") if numbers else "",
-            worth=max(75, 130 - 5 * rank),
-        )
+        number = numbers.get(key_entry(sheet.project, subject)[0], "") if numbers else ""
+        _ask_name(sheet, subject, number, worth=max(75, 130 - 5 * rank))
 
 
 def ask_extra_labels(sheet: Sheet, plots: list[Plot], selected: Collection[Ref]) -> None:

@@ -22,8 +22,8 @@ _PLACES = np.linspace(0, 1, 15)
 _BESIDE, _NEEDS_LEADER = 0.76, 1.3
 _LIFTS = (
     {_BESIDE: 0, -_BESIDE: 2, 1.2: 4, -1.2: 6},
-    {1.88: 19, -1.88: 21},
-    {3.0: 24, -3.0: 26, 4.12: 30, -4.12: 32},
+    {1.88: 30, -1.88: 32},
+    {3.0: 35, -3.0: 37, 4.12: 41, -4.12: 43},
 )
 """By effort: the cost of each height above the roof, in ems."""
 _MISLEADING_COST = 200
@@ -70,13 +70,14 @@ class _RoofLabel:
     def forms(self) -> list[_Form]:
         """The best first. A machine's name matters little where the colour gives it too."""
         roof = self.drawn.roof
-        wordings: dict[tuple[str, ...], float] = {(f"{roof.name} {roof.rate}",): 0, (roof.name, roof.rate): 6}
+        split = 14 if roof.is_slope else 6
+        wordings: dict[tuple[str, ...], float] = {(f"{roof.name} {roof.rate}",): 0, (roof.name, roof.rate): split}
         if roof.machine_name:
             by_colour = self.plot.stage.scene.encoder.colour.encoding == "machine"
             longest = max(len(other.roof.machine_name) for other in self.all_roofs)
             nameless = (9 if longest <= 12 else 0) if by_colour else 25
             full = f"{roof.machine_name} {roof.name}"
-            named = {(f"{full} {roof.rate}",): 0, (full, roof.rate): 6} if nameless else {}
+            named = {(f"{full} {roof.rate}",): 0, (full, roof.rate): split} if nameless else {}
             wordings = {**named, **{wording: cost + nameless for wording, cost in wordings.items()}}
         wordings |= {(roof.name,): 60, (roof.rate,): 65}
         forms = []

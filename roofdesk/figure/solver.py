@@ -1,11 +1,13 @@
 """Choosing a place for every label at once.
 
-Each label offers some places, priced against what is already on the page; each pair of places has a price too. From a
-greedy start, a label that sits badly takes a better place and pushes others aside, as long as the total falls. Nothing
-is random, so a figure always comes out the same.
+Each label offers some places, priced against what is already on the page; each pair of places has a price too. A greedy
+choice is usually good. Where it is not, simulated annealing looks for a better one, with fixed noise, so that a figure
+always comes out the same.
 """
 
+import hashlib
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +18,12 @@ from roofdesk.figure.space import FORBIDDEN, Ink, Prices, Space, close_pairs, of
 _GOOD, _POOR = 6.0, 24.0
 """A label that costs more than these looks for places with a leader, and then with a long one."""
 _PLACES_IN_ALL, _FEWEST_PLACES, _MOST_PLACES = 720, 8, 44
+_SHARES = (0.45, 0.55, 0.2)
+"""By effort: the share of a label's places that it supplies."""
 _TEXT_ON_LEADER, _CROSSED_LEADERS, _CLOSE_TEXTS = 120.0, 7.0, 1.5
-_PUSH_COST, _PUSH_DEPTH, _TRIES, _PASSES = 5.0, 3, 5, 3
+_SMALL_REGRET = 4.0
+"""If no label costs this much more than it would alone, the greedy choice stands."""
+_SEARCHES, _SWEEPS, _STEPS, _HOT, _COLD, _SOFT_OVERLAP = 20, 18, 360, 12.0, 0.9, 45.0
 
 
 class Options(NamedTuple):
@@ -69,9 +75,10 @@ def grant(space: Space, wishes: list[Wish], em: float) -> None:
 
     def try_harder(index: int) -> None:
         efforts[index] += 1
-        own = joined(options[index], wishes[index].options(space, efforts[index]))
-        order = np.argsort(own.costs, kind="stable")[:most]
-        options[index] = own.take(order[own.costs[order] < wishes[index].worth])
+        new = wishes[index].options(space, efforts[index])
+        order = np.argsort(new.costs, kind="stable")[: max(3, round(most * _SHARES[efforts[index]]))]
+        own = joined(options[index], new.take(order[new.costs[order] < wishes[index].worth]))
+        options[index] = own.take(np.argsort(own.costs, kind="stable"))
 
     for index in range(len(wishes)):
         try_harder(index)
@@ -80,7 +87,7 @@ def grant(space: Space, wishes: list[Wish], em: float) -> None:
                 try_harder(index)
     while True:
         layout = _Layout(options, [wish.worth for wish in wishes], em)
-        costs = layout.solve()
+        costs = layout.label_costs()
         unhappy = [n for n, cost in enumerate(costs) if efforts[n] < 2 and cost > (_GOOD, _POOR)[efforts[n]]]
         if not unhappy:
             break
@@ -88,9 +95,9 @@ def grant(space: Space, wishes: list[Wish], em: float) -> None:
         helpers = [n for n, effort in enumerate(efforts) if not effort and max(costs) > _POOR / 2 and most > 20]
         for index in {*unhappy, *helpers}:
             try_harder(index)
-    picks = [
-        (wish, row, cost) for wish, row, cost in zip(wishes, layout.chosen, costs, strict=True) if layout.real[row]
-    ]
+    layout.improve()
+    outcomes = zip(wishes, layout.chosen, layout.label_costs(), strict=True)
+    picks = [(wish, row, cost) for wish, row, cost in outcomes if layout.real[row]]
     texts = layout.texts[[row for _, row, _ in picks]]
     crossings = space.cost(texts, Prices((0, 0, 1, 1, 0)))
     for (wish, row, cost), text, crossing in zip(picks, texts, crossings.tolist(), strict=True):
@@ -119,6 +126,7 @@ class _Layout:
         self.chosen = [end - 1 for end in ends]
         self.load = self.costs.copy()
         """Each place's cost, given where the other labels now are."""
+        self._descend()
 
     def _pair_costs(self, label: np.ndarray, em: float) -> np.ndarray:
         pairs = np.zeros((len(label), len(label)), np.float32)
@@ -146,49 +154,49 @@ class _Layout:
         span = self.spans[label]
         return self._move(label, span.start + int(self.load[span].argmin()))
 
-    def _hopes(self, label: int, locked: list[int]) -> Floats:
-        """What each of a label's places would cost if the labels in its way, except `locked`, could be pushed aside."""
-        span = self.spans[label]
-        clashes = self.pairs[self.chosen, span]
-        return np.asarray(self.costs[span] + np.minimum(clashes, _PUSH_COST).sum(axis=0) + clashes[locked].sum(axis=0))
+    def _descend(self) -> float:
+        """Settle the labels until none moves. Returns the change in the total cost."""
+        total = 0.0
+        while (change := sum(self._settle(label) for label in range(len(self.spans)))) < -1e-3:
+            total += change
+        return total
 
-    def _push(self, label: int, row: int, locked: list[int]) -> float:
-        change = self._move(label, row)
-        locked.append(label)
-        for other in np.flatnonzero(self.pairs[row, self.chosen] > _CLOSE_TEXTS).tolist():
-            if other in locked:
-                continue
-            if len(locked) <= _PUSH_DEPTH:
-                change += self._push(other, self.spans[other].start + int(self._hopes(other, locked).argmin()), locked)
-            change += self._settle(other)
-        return change
-
-    def solve(self) -> list[float]:
-        """Returns each label's cost."""
-        labels = range(len(self.spans))
-        for label in labels:
-            self._settle(label)
-        for _ in range(_PASSES):
-            gain = 0.0
-            for label in labels:
-                gain += self._improve(label)
-            if gain > -0.5:
-                break
-        for label in labels:
-            self._settle(label)
+    def label_costs(self) -> list[float]:
         return [float(self.load[row]) for row in self.chosen]
 
-    def _improve(self, label: int) -> float:
-        span, gain = self.spans[label], self._settle(label)
-        now = self.load[self.chosen[label]]
-        if now - self.costs[span.start] < 2.5:
-            return gain
-        hopes = self._hopes(label, [])
-        rows = [row for row in np.argsort(hopes, kind="stable").tolist() if self.costs[span.start + row] < now - 1]
-        for row in rows[:_TRIES]:
-            chosen, load = self.chosen.copy(), self.load.copy()
-            change = self._push(label, span.start + row, [])
-            if change < -0.01:
-                return gain + change
-            self.chosen, self.load = chosen, load
-        return gain
+    def improve(self) -> None:
+        regrets = self.load[self.chosen] - self.costs[[span.start for span in self.spans]]
+        if regrets.max() <= _SMALL_REGRET:
+            return
+        # For a small fault, labels that are in nobody's way stay where they are.
+        involved = (regrets > _SMALL_REGRET / 2) | (regrets.max() > _POOR / 2)
+        for label in np.flatnonzero(regrets > _SMALL_REGRET).tolist():
+            involved |= (self.pairs[self.spans[label], self.chosen] > _CLOSE_TEXTS).any(axis=0)
+        greedy, annealed = (self.chosen.copy(), self.load.copy()), self._anneal(np.flatnonzero(involved).tolist())
+        if sum(map(self._move, range(len(annealed)), annealed)) + self._descend() > -0.5:
+            self.chosen, self.load = greedy
+
+    def _anneal(self, labels: list[int]) -> list[int]:
+        """Several searches run side by side, a row each. Overlaps are affordable at first, so that tangles undo."""
+        pairs, costs = np.minimum(self.pairs, _SOFT_OVERLAP), np.minimum(self.costs, FORBIDDEN * 60).astype(np.float32)
+        chosen = np.tile(self.chosen, (_SEARCHES, 1))
+        load = np.tile(costs + pairs[self.chosen].sum(axis=0), (_SEARCHES, 1))
+        sweeps = max(4, min(_SWEEPS, _STEPS // len(labels)))
+        for sweep, temperature in enumerate(np.geomspace(_HOT, _COLD, sweeps).tolist()):
+            jitter = temperature * _noise().take(np.arange(load.size) + sweep * 2699, mode="wrap").reshape(load.shape)
+            for label in labels:
+                span = self.spans[label]
+                rows = span.start + (load[:, span] + jitter[:, span]).argmin(axis=1)
+                load += pairs[rows] - pairs[chosen[:, label]]
+                chosen[:, label] = rows
+        totals = (
+            self.costs[chosen].sum(axis=1) + self.pairs[chosen[:, :, None], chosen[:, None, :]].sum(axis=(1, 2)) / 2
+        )
+        return list(chosen[totals.argmin()].tolist())
+
+
+@cache
+def _noise() -> np.ndarray:
+    """Fixed numbers whose smallest, added to costs, picks each place by its Boltzmann weight."""
+    uniform = np.frombuffer(hashlib.shake_128().digest(2 * 65536), "<u2")
+    return np.asarray(np.log(-np.log((uniform + 0.5) / 65536)), np.float32)
