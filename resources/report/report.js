@@ -17,11 +17,21 @@ function element(name, className, text) {
   return made;
 }
 
-function tableRow(row) {
+const isUnderName = (column) => kernels.underName.includes(column.key);
+
+function nameCell(row) {
+  const cell = element("td", "kernel", "");
+  const below = kernels.columns.filter(isUnderName).map((column) => column.texts[row]);
+  cell.append(element("b", "", kernels.columns[0].texts[row]), element("small", "", below.filter(Boolean).join(" · ")));
+  if (kernels.fullNames[row]) cell.title = kernels.fullNames[row];
+  return cell;
+}
+
+function tableRow(row, columns) {
   const line = document.createElement("tr");
-  for (const { key, texts, ranks } of kernels.columns) {
+  line.append(nameCell(row));
+  for (const { key, texts, ranks } of columns.slice(1)) {
     const cell = line.appendChild(element("td", ranks ? `${key} number` : key, texts[row]));
-    if (key === "kernel" && kernels.fullNames[row]) cell.title = kernels.fullNames[row];
     if (key === "roof" && kernels.shares[row] !== null) {
       cell.prepend(Object.assign(document.createElement("meter"), { value: kernels.shares[row], ariaHidden: "true" }));
     }
@@ -39,9 +49,10 @@ function sorted(rows, { texts, ranks }, descending) {
 }
 
 function setUpTable() {
-  const [filter, body, count, more, all] = [".filter", "tbody", ".count", ".more", ".all"].map((selector) =>
-    section.querySelector(selector),
-  );
+  const selectors = [".filter", "select", "tbody", ".count", ".more", ".all"];
+  const [filter, runChoice, body, count, more, all] = selectors.map((selector) => section.querySelector(selector));
+  const columns = kernels.columns.filter((column) => !isUnderName(column));
+  const runs = kernels.columns.find((column) => column.key === "run")?.texts ?? [];
   const headings = [...section.querySelectorAll("th")];
   const textColumns = kernels.columns.filter((column) => !column.ranks);
   let searchable = null;
@@ -50,7 +61,7 @@ function setUpTable() {
 
   function showUpTo(limit) {
     const added = document.createDocumentFragment();
-    for (const row of matching.slice(body.rows.length, limit)) added.append(tableRow(row));
+    for (const row of matching.slice(body.rows.length, limit)) added.append(tableRow(row, columns));
     body.append(added);
     const [shown, found] = [body.rows.length, matching.length].map((number) => number.toLocaleString("en"));
     const rows = matching.length < order.length ? "matching rows" : "rows";
@@ -66,14 +77,15 @@ function setUpTable() {
         [name, ...textColumns.map((column) => column.texts[row])].join("\n").toLowerCase(),
       );
     }
-    matching = order.filter((row) => words.every((word) => searchable[row].includes(word)));
+    const inRun = (row) => runChoice.selectedIndex === 0 || runs[row] === runChoice.value;
+    matching = order.filter((row) => inRun(row) && words.every((word) => searchable[row].includes(word)));
     body.replaceChildren();
     showUpTo(kernels.pageRows);
   }
 
   headings.forEach((heading, index) =>
     heading.addEventListener("click", () => {
-      const column = kernels.columns[index];
+      const column = columns[index];
       const descending = heading.ariaSort ? heading.ariaSort === "ascending" : Boolean(column.ranks);
       for (const other of headings) other.ariaSort = null;
       heading.ariaSort = descending ? "descending" : "ascending";
@@ -84,6 +96,9 @@ function setUpTable() {
   filter.addEventListener("input", refill);
   more.addEventListener("click", () => showUpTo(body.rows.length + ROWS_PER_CLICK));
   all.addEventListener("click", () => showUpTo(matching.length));
+  for (const name of new Set(runs)) runChoice.add(new Option(name, name));
+  runChoice.addEventListener("change", refill);
+  runChoice.hidden = runs.length === 0;
   filter.hidden = false;
   refill();
 }

@@ -7,6 +7,7 @@ import numpy as np
 
 from roofdesk.model.diagnosis import diagnose
 from roofdesk.model.names import display_names
+from roofdesk.model.notices import run_notices
 from roofdesk.model.phrases import counted, format_seconds
 from roofdesk.model.points import ABOVE_ROOF
 from roofdesk.model.project import Project
@@ -65,6 +66,8 @@ def _where_to_start(project: Project, run: Run) -> Html:
     above = np.flatnonzero(points.bounds.fraction_of_roof > ABOVE_ROOF).tolist()
     named = ", ".join(names[points.kernel_ids[row]] for row in above[:5]) + ", …" * (len(above) > 5)
     warning = f"Above the roof, so a count or a ceiling is wrong: {counted(len(above), 'kernel')} ({named})."
+    notices = len(run_notices(project, run))
+    caveat = f"This run has {counted(notices, 'notice')} of what is missing or doubtful: see "
     return tag(
         "article",
         tag(
@@ -74,6 +77,7 @@ def _where_to_start(project: Project, run: Run) -> Html:
         ),
         tag("p", ranking.summary),
         tag("p.notice", warning) if above else None,
+        tag("p.aside", caveat, tag("a", "Runs", href="#runs"), ".") if notices else None,
         tag("div.cards", (_card(project, run, points.kernel_ids[row]) for row in bounded[:KERNELS_PER_RUN])),
     )
 

@@ -32,8 +32,15 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # A signed number, such as the tag "-1", is no formula.
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.]+(?:[eE][+-]?\d+)?$))")
 _MARKDOWN = str.maketrans({character: "\\" + character for character in "\\`*_[]<>|~&$"})
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
+    "omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+# pdflatex stops at these characters.
+_MATH_NAMES = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ≤≥≈", [*_GREEK.split(), "leq", "geq", "approx"], strict=True))
 _LATEX = str.maketrans({
     **{character: "\\" + character for character in "&%$#_{}"},
+    **{character: f"$\\{name}$" for character, name in _MATH_NAMES.items()},
     # After the end of a row, [ and * would be read as its arguments.
     **{character: f"{{{character}}}" for character in "[]*"},
     "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "<": r"\textless{}",

@@ -8,55 +8,62 @@ from roofdesk.report.markup import Html, data_block, joined, meter, table, tag
 
 PAGE_ROWS = 100
 _COLUMN = {column.key: column for column in COLUMNS}
+_UNDER_NAME = ("run", "tags", "remark")
+"""As columns of their own, these would leave no room for kernels' names."""
 
 
 def kernel_table(project: Project, rows: KernelRows) -> Html:
-    columns = [c for c in COLUMNS if rows.has_values(c) and (c.key != "run" or len(project.runs) > 1)]
-    texts = [rows.texts(column) for column in columns]
+    present = [c for c in COLUMNS if rows.has_values(c) and (c.key != "run" or len(project.runs) > 1)]
+    texts = {column.key: rows.texts(column) for column in present}
+    columns = [column for column in present if column.key not in _UNDER_NAME]
     every_row = np.arange(len(rows))
     full_names = [project.kernels[ref.id].name for ref in rows.refs(every_row)]
-    full_names = [full if full != short else "" for full, short in zip(full_names, texts[0], strict=True)]
+    full_names = [full if full != short else "" for full, short in zip(full_names, texts["kernel"], strict=True)]
     shares = np.minimum(rows.values(_COLUMN["roof"]), 1).round(3)
-    sorted_by = _COLUMN["seconds"] if _COLUMN["seconds"] in columns else None
+    sorted_by = _COLUMN["seconds"] if "seconds" in texts else None
     order = rows.ordered(every_row, sorted_by, descending=True) if sorted_by else every_row
 
-    def cell(column: TableColumn, text: str, row: int) -> Html:
+    def cell(column: TableColumn, row: int) -> Html:
+        if column.key == "kernel":
+            below = " · ".join(filter(None, (texts[key][row] for key in _UNDER_NAME if key in texts)))
+            return tag("td.kernel", tag("b", texts["kernel"][row]), tag("small", below), title=full_names[row] or None)
         bar = meter(shares[row]) if column.key == "roof" and shares[row] >= 0 else None
-        title = full_names[row] or None if column.key == "kernel" else None
-        return tag(f"td.{_classes(column)}", bar, text, title=title)
+        return tag(f"td.{_classes(column)}", bar, texts[column.key][row])
 
     def heading(column: TableColumn) -> Html:
         button = tag("button", column.title, type="button", title=column.tip or None)
-        return tag(
-            f"th.{_classes(column)}", button, scope="col", aria_sort="descending" if column is sorted_by else None
-        )
+        direction = "descending" if column is sorted_by else None
+        return tag(f"th.{_classes(column)}", button, scope="col", aria_sort=direction)
 
-    first_rows = (
-        [cell(column, cells[row], row) for column, cells in zip(columns, texts, strict=True)]
-        for row in order[:PAGE_ROWS].tolist()
-    )
     data = {
         "pageRows": PAGE_ROWS,
+        "underName": _UNDER_NAME,
         "order": order.tolist(),
         "fullNames": full_names,
         "shares": shares.tolist(),
-        "columns": [
-            {"key": column.key, "title": column.title, "texts": cells, "ranks": _ranks(rows, column)}
-            for column, cells in zip(columns, texts, strict=True)
-        ],
+        "columns": [{"key": c.key, "title": c.title, "texts": texts[c.key], "ranks": _ranks(rows, c)} for c in present],
     }
-    count = f"Showing {PAGE_ROWS} of {len(rows):,} rows." if len(rows) > PAGE_ROWS else ""
-    return joined([
+    first_rows = ([cell(column, row) for column in columns] for row in order[:PAGE_ROWS].tolist())
+    return joined([_filters(), table(map(heading, columns), first_rows), _paging(len(rows)), data_block("rows", data)])
+
+
+def _filters() -> Html:
+    """Hidden, like all controls, until the script is there to work them."""
+    return tag(
+        "p.filters",
         tag("input.filter", type="search", placeholder="Filter by name, limit or tag", aria_label="Filter", hidden=""),
-        table(map(heading, columns), first_rows),
-        tag(
-            "p.paging",
-            tag("span.count", count, role="status"),
-            tag("button.more", "Show more", type="button", hidden=""),
-            tag("button.all", "Show all", type="button", hidden=""),
-        ),
-        data_block("rows", data),
-    ])  # fmt: skip
+        tag("select", tag("option", "All runs"), aria_label="Run", hidden=""),
+    )
+
+
+def _paging(row_count: int) -> Html:
+    count = f"Showing {PAGE_ROWS} of {row_count:,} rows." if row_count > PAGE_ROWS else ""
+    return tag(
+        "p.paging",
+        tag("span.count", count, role="status"),
+        tag("button.more", "Show more", type="button", hidden=""),
+        tag("button.all", "Show all", type="button", hidden=""),
+    )
 
 
 def _classes(column: TableColumn) -> str:

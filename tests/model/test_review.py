@@ -6,10 +6,12 @@ from msgspec.structs import replace
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits, review
 from roofdesk.model.figures import Anchor, Annotation, Figure
+from roofdesk.model.merge import Merge
 from roofdesk.model.project import FIRST_FIGURE_ID, Ref
 from roofdesk.model.runs import Entry, Kernel, Run, new_kernel
 from roofdesk.model.subjects import changes_since, is_detached, subject_of
 from roofdesk.model.threads import Comment, NamedView
+from roofdesk.storage.session import load_session, save_session
 from tests.projects import point_ref, textbook
 
 NOON = datetime(2025, 3, 4, 12, tzinfo=UTC)
@@ -103,14 +105,17 @@ def test_a_reply_follows_its_question_even_from_a_slow_clock():
     assert project.threads[thread.id].conversation[1].written == "2025-03-03T12:00:00+00:00"
 
 
-def test_replies_from_two_copies_read_by_time_and_keep_a_resolved_thread_open():
+def test_replies_from_two_copies_read_by_time_and_keep_a_resolved_thread_open(tmp_path):
     project, thread = commented(textbook(), DOT)
+    save_session(project, tmp_path / "mailed.roofdesk")
+    project = load_session(tmp_path / "mailed.roofdesk")
     ours = review.add_comment(project, thread, "author", "Fixed.", NOON + timedelta(hours=2))
-    ours = review.resolve(ours, thread.id).threads[thread.id]
-    theirs = review.add_comment(project, thread, "reviewer", "And L2?", NOON + timedelta(hours=1)).threads[thread.id]
-    merged = replace(ours, comments=ours.comments | theirs.comments)
+    ours = review.resolve(ours, thread.id)
+    theirs = review.add_comment(project, thread, "reviewer", "And L2?", NOON + timedelta(hours=1))
+    merged = Merge(ours, theirs).result().threads[thread.id]
+    assert changes_since(project, merged) == []
     assert texts(merged) == ["Why?", "And L2?", "Fixed."]
-    assert (ours.is_open, merged.is_open) == (False, True)
+    assert (ours.threads[thread.id].is_open, merged.is_open) == (False, True)
     assert not review.resolve(edits.put(project, merged), thread.id).threads[thread.id].is_open
 
 

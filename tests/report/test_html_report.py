@@ -68,7 +68,7 @@ def test_columns_sort_by_value_with_unknowns_last(show):
     page.click("#kernels th.rate")
     assert page.texts("#kernels td.rate") == ["150 GFLOP/s", "10 GFLOP/s", "–"]
     page.click("#kernels th.rate")
-    assert page.texts("#kernels td.kernel") == ["dot", "matmul", "vector add"]
+    assert page.texts("td.kernel b") == ["dot", "matmul", "vector add"]
     page.click("#kernels th.intensity")
     assert page.texts("#kernels td.intensity") == ["171", "0.25", "0.0833"]
     assert page.texts("#kernels th[aria-sort]") == ["FLOP/byte"]
@@ -93,12 +93,24 @@ def test_a_long_table_is_sorted_and_filtered_whole_but_shown_in_parts(show):
     assert page.texts(".count") == ["Showing 100 of 6,000 rows."]
     page.click("#kernels th.kernel")
     page.click("#kernels th.kernel")
-    assert page.texts("#kernels td.kernel")[:2] == ["kernel_5999", "kernel_5998"]
+    assert page.texts("td.kernel b")[:2] == ["kernel_5999", "kernel_5998"]
     page.click(".more")
-    assert len(page.texts("#kernels td.kernel")) == 600
+    assert len(page.texts("td.kernel b")) == 600
     page.click(".filter")
     page.send("Input.insertText", text="KERNEL_123")
-    assert page.texts("#kernels td.kernel") == [*(f"kernel_123{digit}" for digit in range(9, -1, -1)), "kernel_123"]
+    assert page.texts("td.kernel b") == [*(f"kernel_123{digit}" for digit in range(9, -1, -1)), "kernel_123"]
+
+
+def test_the_table_narrows_to_one_run_and_reads_the_same_without_the_script(show):
+    page = show(edits.duplicate(textbook(), [Ref("run", "run")]))
+    cells = page.texts("#kernels td")
+    page.value("document.querySelector('#kernels select').focus()")
+    page.send("Input.dispatchKeyEvent", type="rawKeyDown", key="ArrowDown", windowsVirtualKeyCode=40)
+    assert page.texts("td.kernel small") == ["run", "run · analytic", "run"]
+    page.send("Emulation.setScriptExecutionDisabled", value=True)
+    page = show(edits.duplicate(textbook(), [Ref("run", "run")]))
+    page.send("Emulation.setScriptExecutionDisabled", value=False)
+    assert (page.texts("#kernels td"), page.texts(".filter:not([hidden])")) == (cells, [])
 
 
 def test_users_text_stays_text(show):
@@ -116,7 +128,7 @@ def test_users_text_stays_text(show):
     project = with_comment(replace(edits.put(project, figure, note), title=MARKUP), MARKUP, MARKUP)
     page = show(project, threads=True)
     page.click("#kernels th.kernel")
-    for selector in ("h1", "figcaption", "#kernels td.kernel", ".card h4", ".comment .prose", ".comment b"):
+    for selector in ("h1", "figcaption", "td.kernel b", ".card h4", ".comment .prose", ".comment b"):
         assert page.texts(selector) == [MARKUP]
     assert hover(page, project, Ref("point", kernel.id, "run"))[0] == [MARKUP]
     assert page.texts("#injected") == []
@@ -142,6 +154,7 @@ def test_findings_sources_and_notices_are_there_and_print(show):
     assert page.texts(".headline")[0] == "Bound by DRAM: 80% of the roof"
     assert page.texts(".comparison .good") == ["2× faster"]
     assert "1 kernel (dot)" in page.texts("#findings .notice")[0]
+    assert "1 notice" in page.texts("#findings .aside")[-1]
     assert "STREAM triad" in page.texts(".source")
     assert "No L2 counters." in page.texts("#runs .notice")
     assert base64.b64decode(page.send("Page.printToPDF")["data"]).startswith(b"%PDF")
@@ -155,7 +168,7 @@ def test_a_machine_alone_or_kernels_alone_make_a_report(show):
 
 
 def test_the_command_leaves_threads_out_unless_asked(tmp_path):
-    session, output = tmp_path / "review.h5", tmp_path / "out.html"
+    session, output = tmp_path / "review.roofdesk", tmp_path / "out.html"
     save_session(with_comment(textbook(), "Between us only", "second reviewer"), session)
     for option, expected in (([], []), (["--threads"], ["second reviewer", "Between us only"])):
         assert main(["report", str(session), "-o", str(output), *option]) == 0
@@ -164,7 +177,7 @@ def test_the_command_leaves_threads_out_unless_asked(tmp_path):
 
 
 def test_the_command_never_writes_over_the_session(tmp_path, capsys):
-    save_session(textbook(), session := tmp_path / "review.h5")
+    save_session(textbook(), session := tmp_path / "review.roofdesk")
     before = session.read_bytes()
     assert main(["report", str(session), "-o", str(session)]) == 1
     assert "must end in .html" in capsys.readouterr().err

@@ -95,6 +95,7 @@ def test_markdown_is_rounded_with_units_in_the_header():
     [
         ("gemm<float>", r"gemm\<float\>", r"gemm\textless{}float\textgreater{}"),
         ("a_b%", r"a\_b%", r"a\_b\%"),
+        ("Δt ≤ 4", "Δt ≤ 4", r"$\Delta$t $\leq$ 4"),
         ("a|b", r"a\|b", r"a\textbar{}b"),
         (r"\input{x}", r"\\input{x}", r"\textbackslash{}input\{x\}"),
         ("[2] --fast", r"\[2\] --fast", "{[}2{]} -{}-fast"),
