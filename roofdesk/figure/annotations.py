@@ -75,15 +75,16 @@ class _Drawer:
         key = self.plot.key(annotation.id) + "→" * second
         chosen = sheet.figure.pinned_labels.get(key) if second else annotation.offset
         request = Request(
+            key,
             look.block(text, font, width, most_lines),
             tuple(homes),
             sheet.page if chosen or self.on_page else self.plot.rect.grown(-1),
-            fixed=chosen or sheet.held.get(key),
+            fixed=chosen or sheet.fixed_offset(key),
             worth=ALWAYS if annotation.text else 100,
         )._replace(**wishes)
-        ask(sheet, request, partial(self._write, request, look.theme.legible(colour), key))
+        ask(sheet, request, partial(self._write, request, look.theme.legible(colour)))
 
-    def _write(self, request: Request, colour: str, key: str, placed: Placed) -> None:
+    def _write(self, request: Request, colour: str, placed: Placed) -> None:
         sheet, look, is_note = self.sheet, self.sheet.look, self.annotation.kind == "note"
         if is_note:
             tint = blend(colour, look.theme.background, 0.96)
@@ -96,9 +97,9 @@ class _Drawer:
             if placed.leader and not request.may_cover_home:
                 sheet.backing.append(lines(look.pen(colour, 0.35), placed.leader))
         sheet.texts += request.block.at(placed.box.centre, colour, align=0 if is_note else 0.5)
-        role: Role = "label" if key.endswith("→") else "text"
+        role: Role = "label" if request.key.endswith("→") else "text"
         ref = Ref("annotation", self.annotation.id)
-        sheet.handles.append(Handle(role, ref, placed.box.corners, pin_key=key, offset=placed.offset))
+        sheet.handles.append(Handle(role, ref, placed.box.corners, pin_key=request.key, offset=placed.offset))
 
     def _along(self, start: XY, end: XY, shares: tuple[float, ...]) -> list[Home]:
         return [Home(*between(start, end, share), 0.25 * self.sheet.look.em, rank) for rank, share in enumerate(shares)]

@@ -190,7 +190,7 @@ class _Job:
         def keyed(count: int) -> Plan:
             return plan._replace(numbered=self._key(kernels, count))
 
-        while count > 1 and not legend.outside(self.look, self.page, self._entries(keyed(count)))[0].is_whole:
+        while count > 1 and not self._outside(self._entries(keyed(count)))[0].is_whole:
             count -= 1 + count // 16
         return self._captioned(keyed(count), kernels, count)
 
@@ -208,7 +208,7 @@ class _Job:
         figure, look, entries = self.figure, self.look, self._entries(plan)
         is_pinned = legend.PIN_KEY in figure.pinned_labels
         is_outside = plan.legend_outside and entries and (self.steady or not is_pinned)
-        table, margins = legend.outside(look, self.page, entries) if is_outside else (None, Margins())
+        table, margins = self._outside(entries) if is_outside else (None, Margins())
         caption = " ".join(filter(None, (self.scene.caption, plan.caption)))
         wording = Wording([stage.title for stage in self.scene.stages], self.scene.work_units, caption)
         held = [panel.axes.rect for panel in self.steady.panels] if self.steady else None
@@ -234,6 +234,10 @@ class _Job:
         costs = [sheet.label_costs.get(subject.key) for subject in subjects]
         labelled = costs.index(None) if None in costs else count
         return _Attempt(sheet, frame, plots, plan, labelled, sum(filter(None, costs)) / max(len(costs), 1))
+
+    def _outside(self, entries: list[LegendEntry]) -> tuple[legend.Table, Margins]:
+        headings = 2.5 * bool(self.figure.title) + 1.5 * bool(self.scene.stages[0].title) + bool(self.scene.caption)
+        return legend.outside(self.look, self.page._replace(top=headings * self.look.em), entries)
 
     def _plots(self, all_axes: list[Axes]) -> list[Plot]:
         plots = []

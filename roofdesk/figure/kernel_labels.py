@@ -151,7 +151,7 @@ def _ask_name(sheet: Sheet, subject: Subject, number: str, worth: float) -> None
                 block, narrower = narrower, None
     if homes and block.width:
         request = _request(sheet, subject, subject.key, block, homes)._replace(worth=worth, narrower=narrower)
-        ask(sheet, request, partial(_write, sheet, subject, subject.key, request, colour_of(plot, row)))
+        ask(sheet, request, partial(_write, sheet, subject, request, colour_of(plot, row)))
     elif homes:
         sheet.label_costs[subject.key] = 0.0
 
@@ -161,16 +161,16 @@ def _ask_aside(sheet: Sheet, subject: Subject, suffix: str, text: str, homes: li
     if homes and subject.plot.rect.contains(*homes[0][:2]) and (not sheet.steady or sheet.fixed_offset(key)):
         request = _request(sheet, subject, key, look.block(text, look.font(0.8), subject.plot.rect.width / 3), homes)
         request = request._replace(may_lead=False, worth=20)
-        ask(sheet, request, partial(_write, sheet, subject, key, request, look.theme.muted))
+        ask(sheet, request, partial(_write, sheet, subject, request, look.theme.muted))
 
 
 def _request(sheet: Sheet, subject: Subject, key: str, block: Block, homes: list[Home]) -> Request:
     bounds = sheet.page if key in sheet.figure.pinned_labels else subject.plot.rect.grown(-1)
-    return Request(block, tuple(homes), bounds, owner_of(subject.plot.stage, subject.row), sheet.fixed_offset(key))
+    return Request(key, block, tuple(homes), bounds, owner_of(subject.plot.stage, subject.row), sheet.fixed_offset(key))
 
 
-def _write(sheet: Sheet, subject: Subject, key: str, request: Request, colour: str, placed: Placed) -> None:
-    look = sheet.look
+def _write(sheet: Sheet, subject: Subject, request: Request, colour: str, placed: Placed) -> None:
+    look, key = sheet.look, request.key
     if placed.crosses:
         sheet.mask(placed.box.corners)
     if placed.leader:

@@ -82,7 +82,7 @@ def outside(look: Look, page: Box, entries: list[LegendEntry]) -> tuple[Table, M
         )
         below, beside = _below(look, own, inner.width), _in_columns(look, own, 1, inner.width * 0.33)
         options = []
-        if below.height < 0.36 * inner.height:
+        if below.height < min(0.36 * inner.height, inner.height - 11 * look.em):
             options.append(
                 ((below.height + 0.4 * em) / inner.height * 1.3, below, Margins(bottom=below.height + 0.4 * em))
             )
@@ -114,7 +114,7 @@ def write_inside(sheet: Sheet, frame: Frame, entries: list[LegendEntry]) -> bool
     if offset := sheet.fixed_offset(PIN_KEY):
         table = tables[0]
         if sheet.steady and PIN_KEY not in sheet.figure.pinned_labels:
-            was = next(handle.box for handle in sheet.steady.handles if handle.pin_key == PIN_KEY)
+            was = sheet.held[PIN_KEY].box
             table = min(tables, key=lambda table: abs(table.height + 2 * padding - was.height))
         width, height = table.width + 2 * padding, table.height + 2 * padding
         left = min(plots.left + offset[0] / 100 * plots.width - width / 2, sheet.page.right - width)

@@ -37,6 +37,7 @@ class Home(NamedTuple):
 
 
 class Request(NamedTuple):
+    key: str
     block: Block
     homes: tuple[Home, ...]
     """Offsets count from the first. Leaders go to those that have a radius, if any do."""
@@ -93,7 +94,8 @@ def ask(sheet: Sheet, request: Request, write: Callable[[Placed], None]) -> None
             sheet.space.add(upright(home.x, home.y, *request.half_size), Ink.FAINT)
         sheet.wishes.append(Wish(options, request.worth, write_choice))
         return
-    (dx, dy), request = request.fixed, next((one for one in forms if one.block.lines[0] in sheet.said_before), request)
+    (dx, dy), was = request.fixed, sheet.held_half_size(request.key) or request.half_size
+    request = min(forms, key=lambda form: math.dist(form.half_size, was))
     half_width, half_height = request.half_size
     bounds = request.bounds
     x = max(min(home.x + dx, bounds.right - half_width), bounds.left + half_width)
@@ -135,7 +137,7 @@ def _options(request: Request, space: Space, effort: int) -> Options:
     texts, costs = upright(slid_across.ravel(), slid_down.ravel(), half_width, half_height), costs.ravel()
     costs[~within(texts, bounds)] = math.inf
     # With a leader there is no doubt about which marker is meant, so near ones matter less.
-    nearing = (1.5, 3, 0.6, 1, 0) if effort else (1.5, 17, 0.6, 2, 0)
+    nearing = (1.5, 3, 2, 1, 0) if effort else (1.5, 17, 3, 2, 0)
     costs += space.cost(texts, Prices((FORBIDDEN, FORBIDDEN, 26, 24, 2.5), nearing, 0.75 * em), request.owner)
     if not effort:
         return Options(texts, np.full((len(texts), 4), np.nan), costs)

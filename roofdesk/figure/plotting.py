@@ -148,7 +148,7 @@ def _draw_joins(sheet: Sheet, plot: Plot) -> None:
     stage, rect, look, places = plot.stage, plot.rect, sheet.look, plot.panel.places
     owner = stage.dots.owner
     pairs = np.flatnonzero(owner[1:] == owner[:-1])
-    dropping = np.flatnonzero(stage.scene.cast.is_analytic[owner])
+    dropping = stage.outer_dot[stage.rows[stage.scene.cast.is_analytic[stage.rows]]]
     drops = np.column_stack([places[dropping], places[dropping, 0], np.full(len(dropping), rect.bottom)])
     for rows, segments, pen, ink in (
         (pairs, np.hstack([places[pairs], places[pairs + 1]]), look.pen(look.theme.muted, 0.45, (), 0.7), Ink.LINE),

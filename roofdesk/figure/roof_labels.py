@@ -140,9 +140,10 @@ class _RoofLabel:
         sheet, is_pinned = self.sheet, self.key in self.sheet.figure.pinned_labels
         bounds, (percent, lift) = sheet.page if is_pinned else self.plot.rect, offset
         forms = [form for form in self.forms if (len(form.lines) > 1) == (abs(lift) < 0.3 * self.em)]
-        as_before = (form for form in forms if all(line.lines[0] in sheet.said_before for line in form.lines))
-        fitting = (form for form in forms if form.half_width < 0.6 * self.length)
-        form, along = next(as_before, None) or next(fitting, forms[-1]), percent / 100 * self.length
+        form = next((form for form in forms if form.half_width < 0.6 * self.length), forms[-1])
+        if (was := sheet.held_half_size(self.key)) and not is_pinned:
+            form = min(forms, key=lambda form: math.dist(form[2:], was))
+        along = percent / 100 * self.length
         left, top, right, bottom = (float(side[0]) for side in extents(self._slabs(along, lift, form)))
         dx = max(0.0, bounds.left - left) + min(0.0, bounds.right - right)
         dy = max(0.0, bounds.top - top) + min(0.0, bounds.bottom - bottom)

@@ -1,7 +1,7 @@
 """The page while it is being drawn on."""
 
+import math
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -54,11 +54,11 @@ class Sheet:
 
     def __post_init__(self) -> None:
         handles = self.steady.handles if self.steady else []
-        self.held: dict[str, Offset] = {handle.pin_key: handle.offset for handle in handles if handle.pin_key}
+        self.held = {handle.pin_key: handle for handle in handles if handle.pin_key}
 
     def fixed_offset(self, key: str) -> Offset | None:
         """Where the user put a label or, during a gesture, where it was."""
-        return self.figure.pinned_labels.get(key) or self.held.get(key)
+        return self.figure.pinned_labels.get(key) or (self.held[key].offset if key in self.held else None)
 
     def reserve_lines(self, segments: object, ink: Ink, width: float = 1.0, owner: int | np.ndarray = NOBODY) -> None:
         self.space.add(of_segments(np.array(segments, np.float64), width * self.look.unit), ink, owner)
@@ -71,9 +71,12 @@ class Sheet:
         wishes, self.wishes = self.wishes, []
         grant(self.space, wishes, self.look.small.size)
 
-    @cached_property
-    def said_before(self) -> set[str]:
-        return {text.text for text in self.steady.texts} if self.steady else set()
+    def held_half_size(self, key: str) -> XY | None:
+        """Of a label during a gesture, which tells which of its forms it had."""
+        if key not in self.held:
+            return None
+        first, second, third, _ = self.held[key].outline
+        return math.dist(first, second) / 2, math.dist(second, third) / 2
 
     @property
     def figure_ref(self) -> Ref:

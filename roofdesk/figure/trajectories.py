@@ -41,7 +41,8 @@ def trajectories_of(content: Content, cast: Cast, rows: Rows) -> list[Trajectory
     kind, rows = content.figure.trajectory, rows[~cast.is_ghost[rows]]
     found: list[Trajectory] = []
     if kind in ("auto", "runs") and len(content.rows) > 1:
-        found = _across_runs(content, cast, rows)
+        # Bounds on several machines are alternatives, not steps.
+        found = _across_runs(content, cast, rows if kind == "runs" else rows[~cast.is_analytic[rows]])
     if kind == "parameter" or (kind == "auto" and not found):
         found = _along_parameter(content, cast, rows)
     seconds = np.nan_to_num(cast.seconds).tolist()
@@ -51,7 +52,8 @@ def trajectories_of(content: Content, cast: Cast, rows: Rows) -> list[Trajectory
 
 
 def _across_runs(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
-    """Within each machine; from machine to machine only if each ran the kernel once."""
+    """Within each machine; from machine to machine only if each ran the kernel once, and, unasked, only between two."""
+    may_change_machine = len(content.rows) == 2 or content.figure.trajectory == "runs"
     roots = lineage(content.project)
     machine_of = {run.id: run.machine_id for run in content.project.runs.values()}
     by_kernel: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -62,7 +64,8 @@ def _across_runs(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
         by_machine: dict[str, list[list[int]]] = defaultdict(list)
         for run_id, stage in by_run.items():
             by_machine[machine_of[run_id]].append(stage)
-        chains = [list(by_run.values())] if len(by_machine) == len(by_run) else by_machine.values()
+        is_one_chain = may_change_machine and len(by_machine) == len(by_run)
+        chains = [list(by_run.values())] if is_one_chain else by_machine.values()
         found += [Trajectory(stages, []) for stages in chains if len(stages) > 1]
     return found
 
