@@ -24,6 +24,7 @@ from roofdesk.figure.drawing import Drawing
 from roofdesk.model import edits
 from roofdesk.model.figures import Figure
 from roofdesk.model.project import FIRST_FIGURE_ID, Project
+from roofdesk.ui.plot.surface import PIXELS_PER_PT
 from roofdesk.ui.window import Window
 from tests.projects import profiled
 
@@ -31,7 +32,6 @@ PLOT_SIZE = QSize(1600, 1000)
 MIDDLE = QPointF(800, 500)
 LAUNCHES, KERNELS_LAUNCHED, LABELLED_KERNELS = 1_000_000, 100, 1000
 ROUNDS, STEPS_PER_ROUND = 3, 6
-MARKER_PX = 7
 
 Row = tuple[str, str, float, float]
 Steps = Callable[[], list[float]]
@@ -114,14 +114,20 @@ def _points(drawing: Drawing) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([part.log_x for part in parts]), np.concatenate([part.log_y for part in parts])
 
 
+def _marker_px(drawing: Drawing) -> float:
+    sizes = [cloud.size for cloud in drawing.clouds] or drawing.panels[0].dots.size
+    return float(sizes[0]) * PIXELS_PER_PT
+
+
 def _stock_plot(drawing: Drawing) -> tuple[pg.PlotWidget, pg.ScatterPlotItem]:
     plot = pg.PlotWidget(background="w")
-    scatter = pg.ScatterPlotItem(*_points(drawing), size=MARKER_PX, pen=None, brush="#0072b2")
+    scatter = pg.ScatterPlotItem(*_points(drawing), size=_marker_px(drawing), pen=None, brush="#0072b2")
     plot.addItem(scatter)
     plot.showGrid(x=True, y=True)
     log_view = drawing.panels[0].axes.log_view
     plot.setRange(xRange=log_view[:2], yRange=log_view[2:], padding=0)
-    # Axes that size themselves would cost it further paints.
+    # Without these it would paint twice or more for each change of range.
+    plot.sigRangeChanged.connect(lambda *_: plot.scene().prepareForPaint())
     plot.getAxis("left").setWidth(50)
     plot.getAxis("bottom").setHeight(30)
     plot.resize(PLOT_SIZE)
@@ -141,7 +147,7 @@ def _matplotlib_plot(drawing: Drawing) -> QWidget:
         (0.04, 0.05, 0.95, 0.94), xlim=(view.x_min, view.x_max), ylim=(view.y_min, view.y_max)
     )
     log_x, log_y = _points(drawing)
-    axes.loglog(10**log_x, 10**log_y, "o", markersize=MARKER_PX * 0.72, markeredgewidth=0)
+    axes.loglog(10**log_x, 10**log_y, "o", markersize=_marker_px(drawing) * 0.72, markeredgewidth=0)
     axes.grid()
     for handle in drawing.handles:
         if handle.role == "roof":

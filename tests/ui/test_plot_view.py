@@ -164,7 +164,7 @@ def test_hovering_reads_a_point_out_and_keeps_its_name_as_text(desk):
     assert QRectF(plot.view.rect()).contains(card.rect)
     plot.move(EMPTY)
     assert plot.view.canvas.card is None
-    assert "FLOP/byte" in plot.area.caption.text()
+    assert "FLOP/byte" in plot.area.caption.text
 
 
 def test_a_launch_is_read_out_and_selects_its_kernel(desk):

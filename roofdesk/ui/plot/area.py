@@ -3,8 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette
+from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
 from roofdesk.figure.page import format_size
 from roofdesk.model.figure_edits import FREE, LOCKED, ranges_of
@@ -17,6 +17,24 @@ from roofdesk.ui.plot.annotating import Annotating
 from roofdesk.ui.plot.view import PlotView
 
 ZOOM_PER_COMMAND = 1.5
+
+
+class _Caption(QWidget):
+    """A line that changes with every move of the pointer. A QLabel would have the window laid out again each time."""
+
+    text = ""
+
+    def show_text(self, text: str) -> None:
+        if text != self.text:
+            self.text = text
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.rect().adjusted(0, 0, -6, 0)
+        if self.fontMetrics().horizontalAdvance(self.text) <= room.width():
+            with QPainter(self) as painter:
+                painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
+                painter.drawText(room, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, self.text)
 
 
 class PlotArea(QWidget):
@@ -32,11 +50,7 @@ class PlotArea(QWidget):
         add.setAutoRaise(True)
         add.setAccessibleName("New figure")
         add.setToolTip("New figure")
-        self.caption = QLabel()
-        self.caption.setTextFormat(Qt.TextFormat.PlainText)
-        self.caption.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.caption.setForegroundRole(QPalette.ColorRole.PlaceholderText)
-        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.caption = _Caption()
         self.ranges = RangesField(desk)
         self.ranges.setSizeAdjustPolicy(RangesField.SizeAdjustPolicy.AdjustToContents)
         self.ranges.setMaximumWidth(190)
@@ -111,4 +125,4 @@ class PlotArea(QWidget):
         if self._is_page() and not position:
             figure, unit = self._document.figure, "mm" if self._desk.settings.value("page_unit") == "mm" else "in"
             position = f"{format_size((figure.width_pt, figure.height_pt), unit)}, {figure.theme} theme"
-        self.caption.setText(position)
+        self.caption.show_text(position)
