@@ -13,7 +13,7 @@ Step = Callable[[], float]
 BLOCK = 512
 """Each half of a buffer is a multiple of this long, so that unrolled loops have no remainder."""
 
-_MATRIX_SIDE = 1024
+_MATRIX_SIDE = 960  # A power of two would crowd a few sets of the caches.
 _DTYPES = {"FP64": np.float64, "FP32": np.float32}
 
 
@@ -29,7 +29,7 @@ class Loops:
 
 
 def numpy_loops() -> Loops:
-    # The cost of a call into BLAS is a large part of a pass over L1.
+    # Calls cost too much of a pass over L1: numpy reaches about 60% of it.
     return Loops({"matrix product in BLAS": _matrix_product}, {"dot product in BLAS": _dot, "y += x": _add}, False)
 
 

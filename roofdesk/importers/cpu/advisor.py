@@ -89,7 +89,7 @@ def _read_survey(source: Source, header: Header, options: ReadOptions) -> Import
     columns = {key: position[title.lower()] for key, title in titles.items() if title}
     rows: list[Row] = []
     text = source.text()
-    for row in _rows(source, text, header, max([position[_NAME], *columns.values()]), problems):
+    for row in _rows(source, text, header, max(position[_NAME], position.get(_TYPES, 0), *columns.values()), problems):
         if len(rows) % 1024 == 0:
             options.progress(min(1.0, len(rows) * sum(map(len, row.cells)) / len(text)))
         rows.append(row)
@@ -103,7 +103,7 @@ def _read_survey(source: Source, header: Header, options: ReadOptions) -> Import
             for key, at in columns.items()
             if not cells[at].startswith("<")  # Below what Advisor resolves, so unknown.
         }
-        types = "".join(cells[position[_TYPES] : position[_TYPES] + 1]) if _TYPES in position else ""
+        types = cells[position[_TYPES]] if _TYPES in position else ""
         known = {key: value for key, value in values.items() if not math.isnan(value)}
         loops.append(_Loop(cells[position[_NAME]], _precision(types), known))
 

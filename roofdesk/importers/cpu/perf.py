@@ -28,6 +28,8 @@ _TELLTALES = (
     "duration_time", "task-clock", "cycles", "instructions", "fp_", "cas_count", "data_read", "-misses", "l1d", "l2_",
     "<not ", "counter-value",
 )  # fmt: skip
+_ROW_END = re.compile(r'(?:[A-Za-z}"]|(\W)\s*\1)\s*$')
+"""A metric's unit, or the two empty fields in its place."""
 _DURATION, _ELAPSED = "duration_time", "time elapsed"
 _NAME = re.compile(
     r"(?:(?P<pmu>[\w.]+)/(?P<inner>[^/]*)/|(?P<bare>[^:\[]*?)):?(?P<modifier>(?<=[:/])\w*)?(?: \[(\w+)\])?"
@@ -120,6 +122,8 @@ def _sections(text: str, options: ReadOptions) -> list[_Section]:
             sections.append(_Section())
         elif (row := parse(line)) and not (is_last and is_plain and row.event != _ELAPSED):
             sections[-1].rows.append((number, row))
+            if is_last and not is_plain and not _ROW_END.search(line):
+                sections[-1].cut_at = number
         elif is_last and line.strip(' ,;"') and not line.startswith("#"):
             sections[-1].cut_at = number
         elif not line.startswith("#"):
@@ -237,7 +241,7 @@ def _spoiled(section: _Section, last: Row, may_lack_events: bool, problems: Prob
     """The events whose sums lack a row that could not be read."""
     for number, line in section.unreadable:
         for name in _USED.intersection(re.findall(r"[\w.-]+", line.lower())):
-            if "<not " not in line and line.lstrip(' "')[:1] in "0123456789{CSN-":
+            if "<not " not in line and " -e " not in line:  # A log may also hold the command.
                 problems.add(number, f"the row of {name} is damaged")
                 yield name
     if section.cut_at is not None:

@@ -1,0 +1,36 @@
+import functools
+
+import pytest
+
+from roofdesk.measure import run
+from roofdesk.measure.topology import Computer, Core
+from roofdesk.ui.measuring import Measuring
+
+
+@pytest.fixture
+def action(desk, monkeypatch):
+    small = Computer("Example", [Core(None, {})] * 2, 1 << 20)
+    monkeypatch.setattr(run, "measure_computer", functools.partial(run.measure_computer, seconds=0.05, computer=small))
+    (action,) = Measuring(desk).commands()
+    return action
+
+
+def test_measuring_adds_both_machines_in_one_undo_step(desk, action, qtbot):
+    action.run()
+    assert not action.enabled()
+    with qtbot.waitSignal(desk.warned) as warned:
+        desk.jobs.wait()
+    assert "DRAM on 1 core left out" in warned.args[0]
+    every, one = desk.document.project.machines.values()
+    assert (every.scope, one.scope, desk.document.current.id) == ("2 cores", "1 core", every.id)
+    assert desk.document.figure.shown == {one.id: False}
+    assert action.enabled()
+    desk.document.undo()
+    assert not desk.document.project.machines
+
+
+def test_cancelling_changes_nothing(desk, action):
+    action.run()
+    desk.jobs.cancel_all()
+    desk.jobs.wait()
+    assert not desk.document.modified
