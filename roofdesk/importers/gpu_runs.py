@@ -110,14 +110,14 @@ class Advice:
             lacking = [resource for resource in absent if hardware.is_level(resource) == is_level]
             has_others = any(hardware.is_level(resource) == is_level for resource in derived.amounts)
             if lacking:
-                notices.append(self._lack(_no_counts_of(lacking) if has_others else general, lacking, rows))
+                notices.append(self._lack(_no_counts_of(lacking) if has_others else general, lacking, derived))
         if SECONDS not in derived.columns and self.timing:
             notices.append(f"{gaps.NO_TIME}. {self.timing}")
         return notices + _patchy(rows, derived.amounts | _durations(derived, bool(self.timing)))
 
-    def _lack(self, opening: str, resources: Sequence[str], rows: Rows) -> str:
+    def _lack(self, opening: str, resources: Sequence[str], derived: Derived) -> str:
         counters = list(dict.fromkeys(name for resource in resources for name in self.formulas[resource][0].weights))
-        missing = [name for name in counters if name not in rows.numbers or np.isnan(rows.numbers[name]).all()]
+        missing = [name for name in derived.counters_missing_for(resources) if name != SECONDS]
         command = self.command(counters)
         # A join takes whole quantities, so the command also repeats the counters that are there.
         if not missing or (missing == counters and counters[0] in command):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from roofdesk.importers.delimited import find_header
 
@@ -31,7 +32,12 @@ class Layout:
     kernel_suffix: str = ""
     """A pattern for what follows a kernel's name and is no part of it."""
 
-    @property
+    @cached_property
+    def width(self) -> int:
+        """Without the empty cells that a spreadsheet adds."""
+        return max(position for position, cell in enumerate(self.header) if cell) + 1
+
+    @cached_property
     def positions(self) -> list[int]:
         return [*self.labels.values(), *self.numbers.values(), *(end for span in self.spans.values() for end in span)]
 

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from roofdesk.importers.columns import Indices, Labels, Rows
 from roofdesk.importers.counters import impossible
 from roofdesk.importers.delimited import Row
 from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout
-from roofdesk.importers.numbers import Numbers, decimal_mark, is_number, parse_column
+from roofdesk.importers.numbers import Numbers, is_number, parse_column, proven_marks
 from roofdesk.importers.source import Source
 
 SMALL_FILE_BYTES = 3 << 20
@@ -31,6 +32,7 @@ MAX_ROWS = 200_000_000
 _LOG_LINE = re.compile(r'"?==\w+==')
 _INSTANCE_COUNT = re.compile(r"\s*\{\d+\}$")
 _COARSEST_TIMESTAMP_EXPONENT = 3
+_MOST_DECIMAL_VOTES = 2000
 
 
 class Shape(NamedTuple):
@@ -156,7 +158,7 @@ class Scan:
         labels = {name: Labels.of(cells[position]) for name, position in layout.labels.items()}
         if self.shape is None:
             if self._decimal == ".":
-                self._decimal = decimal_mark(cell for column in texts.values() for cell in column)
+                self._decimal = usual_decimal_mark(cell for row in zip(*texts.values(), strict=True) for cell in row)
             width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
             self.shape = Shape(layout, table.delimiter, width, self._decimal)
         spans = {
@@ -200,10 +202,7 @@ class Scan:
         if not any(map(str.strip, cells)):
             return None
         is_open = cells[-1].endswith("\n")
-        width = len(layout.header)
-        while width and not layout.header[width - 1]:
-            width -= 1
-        shortest = max(layout.positions) + 1 if layout.is_ragged else width
+        shortest = max(layout.positions) + 1 if layout.is_ragged else layout.width
         fits = len(cells) >= shortest and not any(map(str.strip, cells[len(layout.header) :]))
         last = len(cells) - 1
         # A timestamp that has lost digits gives itself away, by coming before its start.
@@ -246,6 +245,13 @@ def scan(source: Source, file_format: Format, progress: Progress) -> Scan:
         read_blocks(source, result, progress)
     progress(1.0)
     return result
+
+
+def usual_decimal_mark(cells: Iterable[str]) -> str:
+    """The one that most cells prove, so that a single damaged "1,00" does not turn every "1,000" into 1."""
+    marked = islice((cell for cell in cells if "," in cell or "." in cell), _MOST_DECIMAL_VOTES)
+    votes = Counter(mark for cell in marked for mark in proven_marks([cell]))
+    return "," if votes[","] > votes["."] else "."
 
 
 def _span(start: str, end: str) -> float:

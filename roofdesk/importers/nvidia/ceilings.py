@@ -34,10 +34,10 @@ def machine_from(
         ceilings += [found for formula in formulas if (found := ceiling(resource, formula, formula.note))][:1]
 
     references: dict[str, str] = {}
-    tensor: dict[tuple[str, float], Ceiling] = {}
+    tensor: dict[tuple[str, bool, float], Ceiling] = {}
     for counter, variant in _tensor_peaks(counters, capability):
         if found := ceiling(counter.op_class, Formula({counter.name: 1}, times=(SM_CLOCK,)), variant):
-            found = tensor.setdefault((found.resource, found.rate), found)
+            found = tensor.setdefault((found.resource, counter.sparsity == "on", found.rate), found)
             if counter.sparsity != "on" and _accumulators_used(counter.op_class, counters) == {counter.accumulator}:
                 references[counter.op_class] = found.id
     ceilings += tensor.values()

@@ -21,9 +21,9 @@ from roofdesk.importers.gpu_runs import (
     require_launches,
 )
 from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout, locate
-from roofdesk.importers.numbers import decimal_mark, is_number, parse_column
+from roofdesk.importers.numbers import is_number, parse_column
 from roofdesk.importers.source import Source
-from roofdesk.importers.streaming import Fault, Scan, Table, scan
+from roofdesk.importers.streaming import Fault, Scan, Table, scan, usual_decimal_mark
 from roofdesk.model import gaps
 from roofdesk.model.launches import Column
 from roofdesk.model.runs import Kernel, Provenance, Run
@@ -152,7 +152,7 @@ def _averages(rows: Rows, kernels: Groups, found: Scan) -> Iterator[tuple[str, C
     names, cells = rows.labels[METRIC], rows.labels[VALUE]
     parts = [match.groups() for match in map(_NUMBER_AND_UNIT.fullmatch, cells.values) if match]
     texts = [number for number, _ in parts]
-    distinct, unreadable = parse_column(texts, decimal_mark(texts))
+    distinct, unreadable = parse_column(texts, usual_decimal_mark(texts))
     distinct[unreadable] = -1
     scales = np.array([_bytes_per_second(unit) for _, unit in parts])
     for code, metric in enumerate(map(str.lower, names.values)):

@@ -1,0 +1,194 @@
+"""Parses the regular rows in a block of lines with pyarrow, and leaves whatever is doubtful to `streaming`.
+
+Arrays cross to numpy as buffers: pyarrow's own conversions import pandas where it is installed.
+"""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from roofdesk.importers.columns import Indices, Labels, Rows
+from roofdesk.importers.layouts import KERNEL, METRIC, VALUE
+from roofdesk.importers.numbers import Numbers, parse_arrow_column
+from roofdesk.importers.streaming import Shape
+from roofdesk.model.launches import Codes, Column
+
+_REPEATING_TEXT = pa.dictionary(pa.int32(), pa.string())
+_CACHED_BYTES = 1 << 18
+
+
+class Parsed(NamedTuple):
+    """A block's regular rows, and its other lines. Lines count from 0."""
+
+    shape: Shape
+    rows: Rows
+    numbers: dict[str, Numbers]
+    other_lines: dict[int, str]
+
+
+class _Cells(NamedTuple):
+    columns: dict[int, Any]
+    """The wanted ones, by position, of the rows of the usual width."""
+    other_lines: dict[int, str]
+
+
+def parse_block(block: Any, shape: Shape | None) -> Parsed | None:
+    """None if the block needs a closer look: it may hold a header, an unclosed quote or the end of a cut file."""
+    if shape is None or block[block.size - 1] != ord("\n"):
+        return None
+    layout = shape.layout
+    try:
+        line_ends = _line_ends(block)
+        columns, other_lines = _split_from_end(block, line_ends, shape) or _split(block, len(line_ends), shape)
+        spans = {name: _spans(columns[start], columns[end]) for name, (start, end) in layout.spans.items()}
+        labels = {
+            name: _labels(columns[position], layout.kernel_suffix if name == KERNEL else "")
+            for name, position in layout.labels.items()
+        }
+        numbers = {name: _numbers(columns[position], shape.decimal) for name, position in layout.numbers.items()}
+    except ValueError:
+        return None
+    texts = {text for column in labels.values() for text in column.values if text}
+    if "" in labels[KERNEL].values or not texts.isdisjoint(layout.header) or any(map(_needs_tidying, texts)):
+        return None
+    lines = np.delete(np.arange(len(line_ends)), list(other_lines))
+    return Parsed(shape, Rows(lines, labels, spans), numbers, other_lines)
+
+
+def buffer_of(text: str) -> Any:
+    stream = pa.BufferOutputStream()
+    stream.write(text.encode())
+    return stream.getvalue()
+
+
+def _needs_tidying(text: str) -> bool:
+    return text != text.strip() or text.startswith(('"', "==")) or text.endswith('"')
+
+
+def _line_ends(block: Any) -> Indices:
+    data = np.frombuffer(block, np.uint8)
+    starts = range(0, len(data), _CACHED_BYTES)
+    return np.concatenate([np.flatnonzero(data[at : at + _CACHED_BYTES] == ord("\n")) + (at + 1) for at in starts])
+
+
+def _split(block: Any, line_count: int, shape: Shape) -> _Cells:
+    """Raises ValueError unless there are regular rows, and each is one line."""
+    other_lines: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        other_lines[row.number - 1] = row.text
+        return "skip"
+
+    layout = shape.layout
+    repeating = [*layout.labels.values(), *(layout.numbers.values() if layout.needs_metric else ())]
+    types = {
+        str(position): _REPEATING_TEXT if position in repeating else pa.string()
+        for position in layout.positions
+        if position < shape.width
+    }
+    table = csv.read_csv(
+        pa.BufferReader(block),
+        csv.ReadOptions(use_threads=False, block_size=block.size + 1, column_names=list(map(str, range(shape.width)))),
+        csv.ParseOptions(delimiter=shape.delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside),
+        csv.ConvertOptions(column_types=types, include_columns=list(types)),
+    )
+    if not len(table) or len(table) + len(other_lines) != line_count:
+        raise ValueError("a quote runs past the end of its line")
+    return _Cells({int(name): table[name].combine_chunks() for name in types}, other_lines)
+
+
+def _split_from_end(block: Any, line_ends: Indices, shape: Shape) -> _Cells | None:
+    """`_split` in half the time, for quoted rows that end in a metric and its value. None for any others.
+
+    Most of such a row repeats its launch's other rows, so the last cells are cut off and each start is parsed once.
+    """
+    layout = shape.layout
+    if not layout.is_ragged or max(layout.positions) != layout.numbers[VALUE]:
+        return None
+    first, last = layout.labels[METRIC], layout.numbers[VALUE]
+    offsets = pa.py_buffer(np.append(0, line_ends).astype(np.int32))
+    lines = pa.Array.from_buffers(pa.string(), len(line_ends), [None, offsets, block])
+    pieces = pc.split_pattern(lines, f'"{shape.delimiter}"', max_splits=last - first + 1, reverse=True).values
+    if len(pieces) != len(lines) * (last - first + 2):
+        return None
+    encoded = pc.dictionary_encode(pieces)
+    codes = _codes(encoded).reshape(len(lines), -1)
+    starts = _used(codes[:, 0], encoded.dictionary)
+    start_texts = starts.dictionary.to_pylist()
+    heads = _split(buffer_of('"\n'.join([*start_texts, ""])), len(start_texts), shape._replace(width=first))
+
+    is_regular = np.ones(len(start_texts), bool)
+    is_regular[list(heads.other_lines)] = False
+    rows = is_regular[_codes(starts)]
+    head_of_row = _indices((np.cumsum(is_regular) - 1)[_codes(starts)[rows]])
+    columns = {position: column.take(head_of_row) for position, column in heads.columns.items()}
+    for position in set(layout.positions) - columns.keys():
+        columns[position] = _used(codes[rows, position - first + 1], encoded.dictionary)
+    values = pc.ascii_rtrim(columns[last].dictionary, f"{shape.delimiter}\r\n")
+    if not pc.all(pc.ends_with(values, '"')).as_py():
+        return None
+    columns[last] = pa.DictionaryArray.from_arrays(columns[last].indices, pc.ascii_rtrim(values, '"'), safe=False)
+    others = np.flatnonzero(~rows)
+    texts = (text.rstrip("\r\n") for text in lines.take(_indices(others)).to_pylist())
+    return _Cells(columns, dict(zip(others.tolist(), texts, strict=True)))
+
+
+def _used(codes: Codes, dictionary: Any) -> Any:
+    """A dictionary array of just the entries that `codes` use."""
+    is_used = np.bincount(codes) > 0
+    indices = _indices((np.cumsum(is_used) - 1)[codes])
+    return pa.DictionaryArray.from_arrays(indices, dictionary.take(_indices(np.flatnonzero(is_used))), safe=False)
+
+
+def _indices(values: NDArray[Any]) -> Any:
+    return pa.Array.from_buffers(pa.int32(), len(values), [None, pa.py_buffer(values.astype(np.int32))])
+
+
+def _codes(column: Any) -> Codes:
+    return np.asarray(np.from_dlpack(column.indices), np.int32)
+
+
+def _labels(column: Any, suffix: str) -> Labels:
+    codes, values = _codes(column), column.dictionary
+    if suffix:
+        stems = pc.dictionary_encode(pc.replace_substring_regex(values, suffix, ""))
+        codes, values = _codes(stems)[codes], stems.dictionary
+    # Interned, so that the blocks share one copy of each long name.
+    return Labels(codes.astype(np.min_scalar_type(len(values))), list(map(sys.intern, values.to_pylist())))
+
+
+def _numbers(column: Any, decimal: str) -> Numbers:
+    if column.type != _REPEATING_TEXT:
+        return _plain_numbers(column) if decimal == "." and _is_plain(column) else parse_arrow_column(column, decimal)
+    codes, (values, bad) = _codes(column), parse_arrow_column(column.dictionary, decimal)
+    return Numbers(values.take(codes), np.flatnonzero(np.isin(codes, bad)) if len(bad) else bad)
+
+
+def _is_plain(column: Any) -> bool:
+    """Whether every cell is digits, perhaps with a point, which spares them a test of their spelling."""
+    offsets = np.frombuffer(column.buffers()[1], np.int32, len(column) + 1)
+    written = np.frombuffer(column.buffers()[2], np.uint8, offsets[-1])
+    return bool(np.diff(offsets).all() and written.min() >= ord(".") and written.max() <= ord("9"))
+
+
+def _plain_numbers(column: Any) -> Numbers:
+    return Numbers(
+        np.array(np.from_dlpack(pc.cast(column, pa.float64(), safe=False)), np.float64), np.empty(0, np.intp)
+    )
+
+
+def _spans(start: Any, end: Any) -> Column:
+    """Raises ValueError unless all are plain timestamps."""
+    if not (_is_plain(start) and _is_plain(end)):
+        raise ValueError("timestamps with exponents may have been rounded")
+    is_fractional = any(pc.any(pc.match_substring(column, ".")).as_py() for column in (start, end))
+    kind = pa.decimal128(30, 9) if is_fractional else pa.int64()
+    first, last = pc.cast(start, kind), pc.cast(end, kind)
+    if min(pc.min(first).as_py(), pc.min(last).as_py()) <= 0:
+        raise ValueError("timestamps are above zero")
+    return _plain_numbers(pc.subtract(last, first)).values

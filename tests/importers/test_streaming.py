@@ -1,0 +1,135 @@
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks.ncu_input import write
+from roofdesk.errors import Cancelled, ReadError
+from roofdesk.importers import streaming
+from roofdesk.importers.contract import ReadOptions
+from roofdesk.importers.registry import read_path
+from tests.importers.gpu_files import (
+    AMD_WORK,
+    NCU_AMOUNTS,
+    amd_long,
+    amd_memory,
+    dispatch,
+    launch,
+    ncu_long,
+    ncu_wide,
+    only_point,
+    read_fixture,  # noqa: F401
+    records_text,
+    said,
+    use_tiny_blocks,
+)
+
+LAUNCHES = [launch(id=index) for index in range(8)]
+DISPATCHES = [dispatch(AMD_WORK | amd_memory(), index) for index in range(8)]
+LAYOUTS = {
+    "long": ncu_long(*LAUNCHES),
+    "long with rules": ncu_long(*LAUNCHES, rules=True),
+    "wide": ncu_wide(*LAUNCHES),
+    "rocprof": records_text(DISPATCHES),
+    "rocprofv3": amd_long(*DISPATCHES, process=1),
+}
+
+
+def outcome(path):
+    try:
+        return [(run.launches, run.provenance) for run in read_path(path).runs]
+    except ReadError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_damaged_files_read_the_same_whole_and_in_blocks(tmp_path, monkeypatch, layout):
+    chance, path = random.Random(layout), tmp_path / "run.csv"
+    for _ in range(40):
+        text = LAYOUTS[layout]
+        for _ in range(2):
+            at = chance.randrange(len(text) // 3, len(text))
+            text = text[:at] + chance.choice(["", '"', ",", "\n", "-", "x", "\n==PROF== hi\n"]) + text[at + 1 :]
+        path.write_text(text)
+        whole = outcome(path)
+        with monkeypatch.context() as patch:
+            use_tiny_blocks(patch)
+            assert outcome(path) == whole
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_cut_file_never_gives_a_wrong_number(read, layout):
+    text = LAYOUTS[layout]
+    whole = read(text).runs[0].launches
+    for size in range(len(text) - 60, len(text)):
+        cut = read(text[:size]).runs[0].launches
+        pairs = [(cut.seconds, whole.seconds), *((cut.amounts[name], whole.amounts[name]) for name in cut.amounts)]
+        assert all((np.isnan(got) | (got == right[: len(got)])).all() for got, right in pairs)
+
+
+def test_a_cut_is_reported_with_its_line(read):
+    assert "cut off in line 41" in said(read(LAYOUTS["long"][:-4]))
+    assert "cut off" not in said(read(LAYOUTS["long"][:-1]))
+
+
+def test_an_unclosed_quote_costs_only_its_own_line(read):
+    lines = LAYOUTS["wide"].split("\n")
+    lines[6] = lines[6][:-3]
+    imported = read("\n".join(lines))
+    assert only_point(imported).amounts["FP32"] == 7 * NCU_AMOUNTS["FP32"]
+    assert "Left out line 7 of run.csv" in said(imported)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (LAYOUTS["long"].replace("\n", "\r\n"), "utf-16"),
+        (LAYOUTS["long"].replace("\n", "\r\n"), "utf-8-sig"),
+        (LAYOUTS["long"].replace("\n", "\r"), "utf-8"),
+        (LAYOUTS["long"].replace("\n", "\n\n"), "utf-8"),
+        (LAYOUTS["long"].lower(), "utf-8"),
+        (ncu_long(*LAUNCHES, delimiter="\t"), "utf-8"),
+        (ncu_long(*LAUNCHES, delimiter=";").translate(str.maketrans(",.", ".,")).replace(",sum", ".sum"), "cp1252"),
+        ("==PROF== Connected\n" + "step done\n" * 120_000 + LAYOUTS["long"], "utf-8"),
+    ],
+    ids=["utf-16", "bom", "cr", "blank lines", "lower case", "tabs", "decimal commas", "long preamble"],
+)
+def test_files_as_people_save_them(read, text, encoding):
+    assert only_point(read(text, encoding=encoding)).amounts == {name: 8 * n for name, n in NCU_AMOUNTS.items()}
+
+
+def test_a_large_read_reports_progress_and_can_be_cancelled(tmp_path, monkeypatch):
+    use_tiny_blocks(monkeypatch, 50_000)
+    write(tmp_path / "run.csv", launches=100, kernels=5, seed=1)
+    shares = []
+    imported = read_path(tmp_path / "run.csv", ReadOptions(progress=shares.append))
+    assert (len(imported.runs[0].launches), len(imported.kernels), said(imported)) == (100, 5, "")
+    assert shares == sorted(shares) and len(shares) > 10 and shares[-1] == 1
+
+    def cancel_halfway(share):
+        if share > 0.5:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        read_path(tmp_path / "run.csv", ReadOptions(progress=cancel_halfway))
+
+
+def test_too_many_rows_are_refused_early(tmp_path, monkeypatch):
+    use_tiny_blocks(monkeypatch, 5000)
+    monkeypatch.setattr(streaming, "MAX_ROWS", 100)
+    write(tmp_path / "run.csv", launches=100, kernels=5)
+    shares = [0]
+    with pytest.raises(ReadError, match="limit of 100 rows"):
+        read_path(tmp_path / "run.csv", ReadOptions(progress=shares.append))
+    assert shares[-1] < 0.05
+
+
+def test_a_small_file_does_not_load_pyarrow(tmp_path):
+    (tmp_path / "run.csv").write_text(LAYOUTS["long"])
+    script = (
+        "import sys, pathlib; from roofdesk.importers.registry import read_path;"
+        "read_path(pathlib.Path(sys.argv[1])); sys.exit('pyarrow' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script, tmp_path / "run.csv"], check=False).returncode == 0
