@@ -24,7 +24,6 @@ from roofdesk.figure.drawing import Drawing
 from roofdesk.model import edits
 from roofdesk.model.figures import Figure
 from roofdesk.model.project import FIRST_FIGURE_ID, Project
-from roofdesk.ui.plot.surface import PIXELS_PER_PT
 from roofdesk.ui.window import Window
 from tests.projects import profiled
 
@@ -116,7 +115,7 @@ def _points(drawing: Drawing) -> tuple[np.ndarray, np.ndarray]:
 
 def _marker_px(drawing: Drawing) -> float:
     sizes = [cloud.size for cloud in drawing.clouds] or drawing.panels[0].dots.size
-    return float(sizes[0]) * PIXELS_PER_PT
+    return float(sizes[0]) * PLOT_SIZE.width() / drawing.width
 
 
 def _stock_plot(drawing: Drawing) -> tuple[pg.PlotWidget, pg.ScatterPlotItem]:

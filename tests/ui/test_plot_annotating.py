@@ -38,11 +38,20 @@ def undo_steps(plot):
 def test_a_note_on_the_selected_point_is_typed_at_once_and_letters_are_no_shortcuts(plot):
     note = add_note(plot, "n a N A <b>")
     assert [(a.kind, a.anchor, a.text) for a in plot.annotations] == [
-        ("note", Anchor("point", DOT.id, "run"), "n a N A <b>")
+        ("note", Anchor("point", DOT.id, "run", "DRAM"), "n a N A <b>")
     ]
     assert plot.document.selection == (note,)
     assert plot.view.hasFocus()
     assert undo_steps(plot) == 1
+
+
+def test_a_note_goes_on_the_level_that_was_clicked(desk):
+    plot = Driver(desk, gpp())
+    plot.click(plot.data(0.865, 2086e9))
+    plot.key(Key.Key_N)
+    plot.type("L1")
+    plot.key(Key.Key_Return)
+    assert plot.annotations[0].anchor == Anchor("point", point_ref("nw=1").id, "run", "L1")
 
 
 def test_with_nothing_selected_a_note_goes_where_the_user_clicks(plot):
@@ -154,14 +163,14 @@ def test_a_guide_is_placed_and_dragged_without_snapping_to_roofs(plot):
     plot.click(plot.data(20, 1e10))
     plot.drag(plot.data(8, 1e10), plot.data(1, 50e9))
     (guide,) = plot.annotations
-    assert (guide.anchor.kind, guide.anchor.y) == ("data", pytest.approx(50e9, rel=0.02))
+    assert (guide.anchor.kind, guide.anchor.y) == ("data", 50e9)
 
 
 def test_enter_places_a_guide_by_keyboard(plot):
     plot.run("annotate.vguide")
     plot.key(Key.Key_Return)
     view = plot.view.drawing.view
-    assert plot.annotations[0].anchor.x == pytest.approx((view.x_min * view.x_max) ** 0.5)
+    assert plot.annotations[0].anchor.x == pytest.approx((view.x_min * view.x_max) ** 0.5, rel=0.02)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +217,7 @@ def test_a_notes_text_is_dragged_and_nudged(plot):
     plot.drag(home, home + SHIFT)
     for _ in range(4):
         plot.key(Key.Key_Right, Modifier.ShiftModifier)
-    assert near(plot.handle("text", note), home + SHIFT + QPoint(13, 0))
+    assert near(plot.handle("text", note), home + SHIFT + QPoint(12, 0))
     assert undo_steps(plot) == 3
 
 

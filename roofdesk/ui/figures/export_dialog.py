@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.page import Size
@@ -92,6 +94,13 @@ class ExportDialog(QDialog):
         self.page_size.typed.commit()
         if self.page_size.typed.check() and (self.format.value() != ".png" or self._check_dpi()):
             super().accept()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Enter after typing a size shows it; only the next one exports.
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(self.focusWidget(), QLineEdit):
+            self.export_button.setFocus()
+        else:
+            super().keyPressEvent(event)
 
     def _set_size(self, size: Size) -> None:
         self._page |= {"width_pt": size[0], "height_pt": size[1]}

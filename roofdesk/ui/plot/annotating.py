@@ -78,7 +78,7 @@ class Annotating(QObject):
         view.cancel()
         if kind in _ROOF_KINDS and not any(handle.role == "roof" for handle in view.drawing.handles):
             raise RoofdeskError("This needs a roof, and none is in view. Add a machine, or fit the plot.")
-        anchor = picking.anchor_on(view.drawing, self._document.current) if row.takes == "place" else None
+        anchor = view.selected_anchor() if row.takes == "place" else None
         if anchor is None and kind in _ROOF_KINDS and len(self._document.project.machines) == 1:
             anchor = Anchor("figure", self._document.figure_id)
         if anchor:

@@ -101,9 +101,10 @@ def paint_handle(painter: QPainter, sheet: Sheet, handle: Handle, *, strong: boo
 
 
 def paint_grip(painter: QPainter, sheet: Sheet, centre: QPointF) -> None:
+    """Open, so that the marker that it holds on to can be seen."""
     painter.setPen(QPen(accent(sheet), 1.5))
-    painter.setBrush(QColor(sheet.drawing.background))
-    painter.drawEllipse(centre, 3.5, 3.5)
+    painter.setBrush(accent(sheet, 40))
+    painter.drawRoundedRect(QRectF(centre - QPointF(6, 6), centre + QPointF(6, 6)), 2, 2)
 
 
 def paint_rubber_band(painter: QPainter, sheet: Sheet, rect: QRectF) -> None:

@@ -10,6 +10,7 @@ from roofdesk.ui.desk import Desk
 from roofdesk.ui.plot.stage import Stage
 
 LOCKED = "The axis ranges are locked. Unlock them to pan or zoom."
+ZOOM_PER_NOTCH = 1.2
 _FARTHEST_DECADE = 40
 _DECADES_IN_VIEW = (0.004, 40)
 

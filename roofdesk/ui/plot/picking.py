@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from roofdesk.figure.drawing import Drawing, Handle
@@ -15,6 +16,7 @@ from roofdesk.model.points import kept_launches
 from roofdesk.model.project import Project, Ref
 
 ENDS = ("anchor", "end")
+_ROUNDING_PT = 0.6
 
 
 class Launch(NamedTuple):
@@ -100,7 +102,7 @@ def anchor_at(drawing: Drawing, place: XY, reach: float | None) -> Anchor:
     if not axes.rect.contains(*place):
         x, y = Box(0, 0, drawing.width, drawing.height).nearest(*place)
         return Anchor("page", x=x / drawing.width, y=y / drawing.height)
-    intensity, rate = axes.to_data(*place)
+    intensity, rate = map(_roundest, axes.to_data(*place), axes.decade)
     handles = [] if reach is None else drawing.pick(*place, reach)
     for handle in handles:
         if handle.role == "marker" and handle.ref.kind == "point":
@@ -108,6 +110,12 @@ def anchor_at(drawing: Drawing, place: XY, reach: float | None) -> Anchor:
         if handle.role == "roof" and handle.ref.kind == "ceiling":
             return Anchor("ceiling", handle.ref.id, x=intensity)
     return Anchor("data", x=intensity, y=rate)
+
+
+def _roundest(value: float, decade_pt: float) -> float:
+    """The number with the fewest digits that the pointer cannot tell from `value`: 2.5, and not 2.49713."""
+    rounded = (float(f"{value:.{digits}g}") for digits in range(1, 18))
+    return next(number for number in rounded if abs(math.log10(number / value)) * decade_pt <= _ROUNDING_PT)
 
 
 def data_anchor_at(drawing: Drawing, place: XY) -> Anchor:
@@ -121,11 +129,14 @@ def guide_anchor_at(drawing: Drawing, place: XY, reach: float | None) -> Anchor:
     return anchor if anchor.kind == "point" else data_anchor_at(drawing, place)
 
 
-def anchor_on(drawing: Drawing, ref: Ref | None) -> Anchor | None:
-    """An anchor on a selected point or roof, if it is in view."""
+def anchor_on(drawing: Drawing, ref: Ref | None, clicked: Anchor | None) -> Anchor | None:
+    """An anchor on a selected point or roof, if it is in view: where it was `clicked`, if it was."""
+    if clicked and ref == (clicked.kind, clicked.id, clicked.run_id) and place_of(drawing, clicked):
+        return clicked
     for handle in drawing.handles_of(ref) if ref else ():
         if handle.role == "marker" and handle.ref.kind == "point":
-            return Anchor("point", handle.ref.id, handle.ref.run_id)
+            outermost = Anchor("point", handle.ref.id, handle.ref.run_id)
+            return outermost if place_of(drawing, outermost) else replace(outermost, level=handle.level)
         if handle.role == "roof" and handle.ref.kind == "ceiling":
             middle = handle.box.centre
             return Anchor("ceiling", handle.ref.id, x=drawing.panel_at(*middle).axes.to_data(*middle)[0])

@@ -12,8 +12,9 @@ from roofdesk.model.figures import Figure
 from roofdesk.model.project import Project, Ref
 from roofdesk.ui.appearance import is_dark
 
-PIXELS_PER_PT = 1.625
-"""A figure's 8 pt text becomes 13 pixels, much as the window's own."""
+PIXELS_PER_PT, ROOMY_PIXELS_PER_PT = 1.5, 1.75
+"""A figure's 8 pt text becomes 12 pixels or, in a widget of `ROOMY_PX` or more, 14."""
+ROOMY_PX = (1000, 620)
 SMALLEST_PAGE_PT = (200, 140)
 PAGE_MARGIN_PX = 14
 
@@ -21,7 +22,7 @@ PAGE_MARGIN_PX = 14
 class PageMap(NamedTuple):
     """Between a drawing's page, in points, and a widget, in pixels."""
 
-    scale: float = PIXELS_PER_PT
+    scale: float
     left: float = 0.0
     top: float = 0.0
 
@@ -67,7 +68,8 @@ def lay_out(
         scale = min((width - 2 * PAGE_MARGIN_PX) / drawing.width, (height - 2 * PAGE_MARGIN_PX) / drawing.height)
         left, top = round((width - drawing.width * scale) / 2), round((height - drawing.height * scale) / 2)
         return Sheet(drawing, PageMap(scale, left, top), as_page)
-    scale = min(PIXELS_PER_PT, width / SMALLEST_PAGE_PT[0], height / SMALLEST_PAGE_PT[1])
+    scale = ROOMY_PIXELS_PER_PT if width >= ROOMY_PX[0] and height >= ROOMY_PX[1] else PIXELS_PER_PT
+    scale = min(scale, width / SMALLEST_PAGE_PT[0], height / SMALLEST_PAGE_PT[1])
     drawing = draw(
         project,
         figure,

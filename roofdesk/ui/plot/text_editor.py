@@ -42,6 +42,10 @@ class TextEditor(QPlainTextEdit):
             text = self.toPlainText().strip()
             on_done(text if self._takes_lines else " ".join(text.split()))
 
+    def finish_typing(self) -> None:
+        """Called before a command runs, so that saving or exporting includes this text."""
+        self.end(keep=True)
+
     def _fit(self) -> None:
         metrics, lines, room = self.fontMetrics(), self.toPlainText().split("\n"), self._host.rect()
         width = min(max(110, *(metrics.horizontalAdvance(line) + 24 for line in lines)), room.width())

@@ -16,19 +16,14 @@ from roofdesk.model.project import Ref
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.plot import drags, picking, readout
 from roofdesk.ui.plot.canvas import Canvas, Overlay
-from roofdesk.ui.plot.navigation import Navigation
+from roofdesk.ui.plot.keys import Keys
+from roofdesk.ui.plot.navigation import ZOOM_PER_NOTCH, Navigation
 from roofdesk.ui.plot.placing import Placing, Tool
 from roofdesk.ui.plot.stage import Stage
 
 Button, Cursor, Key, Modifier = Qt.MouseButton, Qt.CursorShape, Qt.Key, Qt.KeyboardModifier
 
 DRAG_THRESHOLD_PX = 4
-ZOOM_PER_NOTCH = 1.2
-PAN_PER_KEY = 0.1
-"""As a share of the view."""
-NUDGE_PT = 2
-_ARROWS: dict[int, XY] = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
-_ZOOM_KEYS: dict[int, int] = {Key.Key_Plus: 1, Key.Key_Equal: 1, Key.Key_Minus: -1}
 
 
 class _Press(NamedTuple):
@@ -53,7 +48,9 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         self.navigation = Navigation(desk, self.stage)
         self.canvas = Canvas(self.stage)
         self.placing: Placing | None = None
+        self._keys = Keys(self.stage, self.navigation, self.edit_requested.emit)
         self._press: _Press | None = None
+        self._clicked: Anchor | None = None
         self._drag: drags.Drag | None = None
         self._figure_id = self.document.figure_id
         self.addItem(self.canvas)
@@ -77,6 +74,10 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         """Where an anchor is in the view; None if it is not drawn, or out of view."""
         place = picking.place_of(self.drawing, anchor)
         return self.stage.sheet.page_map.to_widget(place) if place else None
+
+    def selected_anchor(self) -> Anchor | None:
+        """On the selected point or roof, if it is in view."""
+        return picking.anchor_on(self.drawing, self.document.current, self._clicked)
 
     def add_overlay(self, overlay: Overlay) -> None:
         self.canvas.overlays.append(overlay)
@@ -175,6 +176,8 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         if press is None or event.button() != press.button:
             return
         self._end_press()
+        if not drag:
+            self._clicked = picking.anchor_at(self.drawing, self._place(press.position), self.stage.reach)
         if drag:
             drag.finish()
         elif press.button == Button.RightButton:
@@ -313,48 +316,8 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         return bool(super().event(event))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = event.key()
-        if key == Key.Key_Escape:
+        if event.key() == Key.Key_Escape:
             if not self.cancel():
                 self.document.select(())
-        elif self._drag:
-            return
-        elif key in _ARROWS and event.modifiers() & Modifier.ShiftModifier:
-            self._nudge(_ARROWS[key])
-        elif key in _ARROWS:
-            axes, (right, down) = self.navigation.axes_at(), _ARROWS[key]
-            self.navigation.pan(axes, -right * PAN_PER_KEY * axes.rect.width, -down * PAN_PER_KEY * axes.rect.height)
-        elif key in _ZOOM_KEYS:
-            self.navigation.zoom(ZOOM_PER_NOTCH ** _ZOOM_KEYS[key])
-        elif key in (Key.Key_PageUp, Key.Key_PageDown):
-            self._select_neighbour(1 if key == Key.Key_PageDown else -1)
-        elif key in (Key.Key_Return, Key.Key_Enter):
-            self._enter()
-        else:
-            event.ignore()
-
-    def _selected_handle(self) -> Handle | None:
-        """The text of the selected thing or, if it has none, its line or area."""
-        handles = self.drawing.handles_of(self.document.current) if self.document.current else []
-        return next((h for role in ("text", "label", "body") for h in handles if h.role == role), None)
-
-    def _nudge(self, direction: XY) -> None:
-        handle = self._selected_handle()
-        if handle and drags.can_move(self.document.project, handle, True):
-            shift = direction[0] * NUDGE_PT, direction[1] * NUDGE_PT
-            edit = drags.shifting(self.drawing, self.document.figure_id, handle, shift)
-            self.document.apply(drags.move_label(handle), edit, gesture=("nudge", self.document.figure_id, handle.ref))
-
-    def _select_neighbour(self, step: int) -> None:
-        if refs := picking.in_reading_order(self.drawing):
-            current = self.document.current
-            index = refs.index(current) + step if current and current in refs else min(step, 0)
-            self.document.select([refs[index % len(refs)]])
-
-    def _enter(self) -> None:
-        """A tool takes the middle of the plot, which the arrow keys can move anywhere."""
-        if self.placing:
-            self.placing.move(self.drawing.panels[0].axes.rect.centre, True)
-            self.placing.finish()
-        elif handle := self._selected_handle():
-            self.edit_requested.emit(handle)
+        elif not self._drag:
+            event.setAccepted(self._keys.press(event, self.placing))
