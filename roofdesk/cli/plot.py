@@ -8,7 +8,7 @@ from roofdesk.cli.inputs import add_input_arguments, load_inputs
 from roofdesk.cli.output import printable
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.page import parse_size
-from roofdesk.figure.theme import load_theme, theme_names
+from roofdesk.figure.theme import known_theme, theme_names
 from roofdesk.figure.visibility import shown_rows
 from roofdesk.model import edits
 from roofdesk.model.figures import Encoding, Figure, View
@@ -70,11 +70,14 @@ def run(args: Namespace) -> None:
             endings = ", ".join((*export.SUFFIXES, *numbers.SUFFIXES))
             raise RoofdeskError(f"The name after -o gives the format, and must end in one of {endings}.")
     project = load_inputs(args)
+    if args.encoded_tag:
+        _require_tag(project, args.encoded_tag)
     paths = export.figure_paths(project, output) if args.all else {project.figure_named(args.figure).id: output}
     ticks = {_resource(name): on for on, names in ((True, args.show), (False, args.hide)) for name in names}
+    sources = [Path(name) for name in (*args.inputs, args.machine, args.mapping) if name]
     for figure_id, path in paths.items():
         project = edits.show(edits.change(project, Figure, figure_id, **changes), figure_id, ticks)
-        if any(path.exists() and source.exists() and path.samefile(source) for source in args.inputs):
+        if any(path.exists() and source.exists() and path.samefile(source) for source in sources):
             raise RoofdeskError(f"{path} is one of the inputs. Give -o another name.")
         _require_points(project, project.figures[figure_id], chosen=bool(args.kernel_filter or args.hide))
     for figure_id, path in paths.items():
@@ -90,7 +93,7 @@ def _changes(args: Namespace) -> dict[str, Any]:
     """The fields of the figure that the options set."""
     changes = {name: getattr(args, name) for name in _FIELDS if getattr(args, name) is not None}
     if args.theme:
-        load_theme(args.theme)
+        changes["theme"] = known_theme(args.theme)
     if args.size:
         changes["width_pt"], changes["height_pt"] = parse_size(args.size)
     if args.encoded_tag:
@@ -112,6 +115,12 @@ def _resource(name: str) -> str:
     if resource := find_level(name) or find_op_class(name):
         return resource
     raise RoofdeskError(f"{name!r} is neither a memory level nor a precision. Give one such as L2, DRAM or FP32.")
+
+
+def _require_tag(project: Project, tag: str) -> None:
+    tags = dict.fromkeys(key for kernel in project.kernels.values() for key in kernel.qualifiers | kernel.tags)
+    if tag not in tags:
+        raise RoofdeskError(f"No kernel has a tag called {tag!r}. The tags are: {', '.join(tags) or 'none'}.")
 
 
 def _require_points(project: Project, figure: Figure, *, chosen: bool) -> None:

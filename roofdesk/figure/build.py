@@ -20,7 +20,7 @@ from roofdesk.figure.kernel_labels import Census, ask_extra_labels, ask_kernel_l
 from roofdesk.figure.marks import Layer, Text
 from roofdesk.figure.page import Size, require_size
 from roofdesk.figure.plotting import dot_sizes, draw_points, draw_roofs
-from roofdesk.figure.roof_labels import ask_roof_labels
+from roofdesk.figure.roof_labels import ask_machine_name, ask_roof_labels
 from roofdesk.figure.scene import Scene, scene_of
 from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.space import Ink, of_box
@@ -36,7 +36,7 @@ _ROOM_PER_LABEL = 42
 """Of the page, in square ems."""
 _MOST_LABELS, _MOST_ASKED_FOR, _MOST_OF_MANY = 36, 80, 12
 _MOST_STRAIN = 17.0
-"""The mean cost of names beyond which numbers and a key read better."""
+"""The mean cost of names beyond which numbers and a key read better; a little less for each name over a dozen."""
 
 
 def draw(
@@ -109,6 +109,8 @@ class _Job:
 
     def drawing(self) -> Drawing:
         attempt = self._attempt(self.steady.plan, 0) if self.steady else self._best_attempt()
+        ask_machine_name(attempt.sheet, attempt.plots[0])
+        attempt.sheet.grant_wishes()
         if self.figure.labels != "none":
             ask_extra_labels(attempt.sheet, attempt.plots, self.selected)
             attempt.sheet.grant_wishes()
@@ -146,18 +148,18 @@ class _Job:
             return self._numbered(plan, kernels, count)
         if mode == "names":
             return self._all_names(plan, kernels)
-        if self.figure.legend == "none" or count < kernels.total_count:
-            named = self._captioned(plan, kernels, count)
-        else:
-            named = self._attempt(plan, count)
+        if self.figure.legend == "none":
+            return self._captioned(plan, kernels, count)
+        named = self._attempt(plan._replace(caption=_caption(kernels, count)), count)
         enough = named.labelled >= (count if count == kernels.total_count else count / 2)
-        if self.figure.legend == "none" or (enough and named.strain <= _MOST_STRAIN):
-            return named
-        if may_use_shapes:
-            return self._attempt(plan._replace(shapes_in_legend=True), 0)
-        numbered = self._numbered(plan, kernels, count)
-        if (numbered.labelled, -numbered.strain) > (named.labelled, -named.strain):
-            return numbered
+        if not enough or named.strain > _MOST_STRAIN - max(0, count - 12) / 2:
+            if may_use_shapes:
+                return self._attempt(plan._replace(shapes_in_legend=True), 0)
+            numbered = self._numbered(plan, kernels, count)
+            if (numbered.labelled, -numbered.strain) > (named.labelled, -named.strain) or (
+                enough and numbered.labelled >= 12 and numbered.strain < named.strain
+            ):
+                return numbered
         return self._captioned(named.plan, kernels, named.labelled) if named.labelled < count else named
 
     def _has_tangled_rows(self) -> bool:

@@ -10,9 +10,9 @@ from roofdesk.figure.geometry import Floats, Rows
 from roofdesk.figure.visibility import Content
 from roofdesk.model import hardware
 from roofdesk.model.launches import Mask
-from roofdesk.model.points import Points
 from roofdesk.model.project import Ref
 from roofdesk.model.record import cached_by_identity
+from roofdesk.model.runs import Run
 from roofdesk.model.whatif import project_point
 
 Names = NDArray[np.object_]
@@ -52,8 +52,8 @@ class Cast:
 
 
 @cached_by_identity(64)
-def _refs(points: Points) -> list[Ref]:
-    return [Ref("point", kernel_id, points.run_id) for kernel_id in points.kernel_ids]
+def _refs(run: Run) -> list[Ref]:
+    return [Ref("point", kernel_id, run.id) for kernel_id in run.kernel_ids]
 
 
 def cast_of(content: Content) -> Cast:
@@ -62,7 +62,7 @@ def cast_of(content: Content) -> Cast:
     parts = [_columns(0)]
     for run_id, rows in content.rows.items():
         points, part = content.points[run_id], _columns(len(rows))
-        own = _refs(points)
+        own = _refs(project.runs[run_id])
         refs += [own[row] for row in rows.tolist()]
         part["kernel_id"] = np.array(points.kernel_ids, object)[rows]
         part["run_id"][:], part["machine_id"][:] = run_id, project.runs[run_id].machine_id

@@ -144,9 +144,8 @@ class Encoder:
     def _channel(self, encoding: Encoding) -> Channel:
         project, cast = self.content.project, self.cast
         owner, level = cast.markers
-        roofs = [ceiling for ceilings in self.content.ceilings.values() for ceiling in ceilings]
         if encoding == "level":
-            names = {level: self._level_name(level, roofs) for level in _LEVEL_SLOTS}
+            names = {level: self._level_name(level) for level in _LEVEL_SLOTS}
             channel = _categorise(encoding, np.array(hardware.LEVELS, object)[level], names)
             return _sorted_by_resource(channel)
         if encoding == "time":
@@ -178,9 +177,12 @@ class Encoder:
             return _categorise(encoding, values[owner], names, rest=f"no {tag}")
         return Channel("none", [Category("", "", 0)], np.zeros(len(owner), np.int64))
 
-    @staticmethod
-    def _level_name(level: str, roofs: list[Ceiling]) -> str:
-        labels = {ceiling.label or level for ceiling in roofs if ceiling.resource == level}
+    @cached_property
+    def _slopes(self) -> list[Ceiling]:
+        return [ceiling for own in self.content.ceilings.values() for ceiling in own if ceiling.is_memory]
+
+    def _level_name(self, level: str) -> str:
+        labels = {ceiling.label or level for ceiling in self._slopes if ceiling.resource == level}
         return labels.pop() if len(labels) == 1 else level
 
     def _style(self, key: str) -> Style:
@@ -195,7 +197,8 @@ class Encoder:
         """A channel that is left out gets its neutral look."""
         chosen = [self._style(category.key) for category in (shape, colour) if category]
         automatic = tuple(SHAPES)[0 if shape is None else -1 if shape.slot is None else shape.slot]
-        scale = 1.0
+        # Many shapes are hard to tell apart at the usual size.
+        scale = 1.15 if self.shape.encoding == "kernel" else 1.0
         if size is not None and self.size.encoding != "none":
             sizes = self.size.categories
             rank = size.slot if self.size.encoding == "time" else 3 * sizes.index(size) / max(1, len(sizes) - 1)
@@ -260,16 +263,19 @@ class Encoder:
                 marker = _restyled(self._marker(colour or plain, shape, size), self._style(category.key))
                 if encoding == "run" and category.key in self._earlier_runs:
                     marker = marker._replace(fill="hollow")
+                elif self.cast.is_analytic.all():
+                    marker = marker._replace(fill="analytic")
                 has_roofs = colour is not None and encoding == "machine" and category.key in self.content.ceilings
                 shown = marker if (channel.codes == code).any() else None
                 entries.append(
                     LegendEntry(category.label, shown, "roof" if has_roofs else "", marker.colour, group=encoding)
                 )
-        slopes = {c.resource for own in self.content.ceilings.values() for c in own if c.is_memory}
+        slopes = {ceiling.resource for ceiling in self._slopes}
         if len(self.content.levels) == 1 and {*self.content.levels, *slopes} != {"DRAM"}:
-            only = self._channel("level").categories[0]
             shape = self.shape.categories[0] if len(self.shape.categories) == 1 else None
-            entries.append(LegendEntry(f"{only.label} intensity", self._marker(plain, shape, None)))
+            entries.append(
+                LegendEntry(f"{self._level_name(self.content.levels[0])} intensity", self._marker(plain, shape, None))
+            )
         if "run" not in channels:
             entries += self._stage_entries()
         for fill, text in (("analytic", "bound, not measured"), ("ghost", "projection")):

@@ -16,7 +16,10 @@ def fitted_view(*scenes: Scene) -> View:
     ys: list[float] = []
     stages = [stage for scene in scenes for stage in scene.stages]
     for stage in stages:
-        columns = [(stage.dots.log_x, stage.dots.log_y), *((spots.log_x, spots.log_y) for spots, _ in stage.launches)]
+        columns: list[tuple[np.ndarray, np.ndarray]] = [
+            (stage.dots.log_x, stage.dots.log_y),
+            *((spots.log_x, spots.log_y) for spots, _ in stage.launches),
+        ]
         for log_x, log_y in columns:
             if len(log_x):
                 xs += [float(np.min(log_x)), float(np.max(log_x))]

@@ -28,8 +28,6 @@ class Margins(NamedTuple):
 @dataclass(frozen=True)
 class Frame:
     axes: list[Axes]
-    columns: int
-    look: Look
     beside: Box
     """The room for a legend on the right."""
     below: Box
@@ -78,8 +76,9 @@ def frame_for(
     widest = _widest(look, ticks_for(low, high, max(bottom - top, 1), 1.6 * em, figure.tick_base, log_unit).major)
     left = inner.left + 2 * em + min(max(widest, 1.6 * em), page.width / 5)
     area = Box(left, top, max(inner.right - margins.right - 0.2 * em, left + 8), max(bottom, top + 8))
-    columns, rects = _grid(area, wording.panel_titles, em)
+    rects = _grid(area, wording.panel_titles, em)
     all_axes = [Axes(rect, view) for rect in held or rects]
+    columns = sum(axes.rect.top == all_axes[0].rect.top for axes in all_axes)
     plots = Box.around(*(corner for axes in all_axes for corner in axes.rect.corners))
 
     def centred(block: Block, centre: float, first: float, last: float) -> float:
@@ -114,7 +113,7 @@ def frame_for(
             over += _y_labels(look, axes, y_ticks, inner.left + 1.1 * em, top - 0.3 * em)
     beside = Box(inner.right - margins.right, plots.top, inner.right, foot)
     below = Box(inner.left, foot - margins.bottom, inner.right, foot)
-    return Frame(all_axes, columns, look, beside, below, under, over, handles)
+    return Frame(all_axes, beside, below, under, over, handles)
 
 
 def _fitting(look: Look, own: str, quantity: str, unit: str, room: float) -> Block:
@@ -124,8 +123,8 @@ def _fitting(look: Look, own: str, quantity: str, unit: str, room: float) -> Blo
     return look.block(next(fitting, texts[-1]), look.font(), room)
 
 
-def _grid(area: Box, titles: list[str], em: float) -> tuple[int, list[Box]]:
-    """The number of columns that gives the largest panels of a pleasant shape, and their rectangles."""
+def _grid(area: Box, titles: list[str], em: float) -> list[Box]:
+    """The panels' rectangles, in as many columns as makes them largest for a pleasant shape."""
     count, gap, heading = len(titles), 0.9 * em, 1.5 * em if any(titles) else 0.0
 
     def size(columns: int) -> XY:
@@ -139,7 +138,7 @@ def _grid(area: Box, titles: list[str], em: float) -> tuple[int, list[Box]]:
     corners = (
         (area.left + (width + gap) * (n % columns), area.top + heading + pitch * (n // columns)) for n in range(count)
     )
-    return columns, [Box.sized(x, y, max(width, 2), max(height, 2)) for x, y in corners]
+    return [Box.sized(x, y, max(width, 2), max(height, 2)) for x, y in corners]
 
 
 def _x_ticks(look: Look, axes: Axes, base: int) -> Ticks:

@@ -1,6 +1,7 @@
 """The legend and the numbered key: inside the plot where there is a free place, else beside or below it."""
 
 import math
+from collections import Counter
 from itertools import groupby
 from typing import NamedTuple
 
@@ -109,7 +110,9 @@ def write_inside(sheet: Sheet, frame: Frame, entries: list[LegendEntry]) -> bool
     look, plots = sheet.look, frame.plots
     em, count = look.small.size, len(entries)
     padding, widest = _PADDING * em, frame.axes[0].rect.width * 0.6
-    shapes = dict.fromkeys(math.ceil(count / math.ceil(count / columns)) for columns in (1, 2, 3, count))
+    groups = Counter(entry.group for entry in entries)
+    preferred = 2 if count > 6 and len(groups) == 2 and min(groups.values()) > 2 else 1
+    shapes = dict.fromkeys(math.ceil(count / math.ceil(count / columns)) for columns in (preferred, 1, 2, 3, count))
     tables = [_in_columns(look, entries, columns, widest) for columns in shapes]
     if offset := sheet.fixed_offset(PIN_KEY):
         table = tables[0]

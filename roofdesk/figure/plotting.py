@@ -149,7 +149,8 @@ def _draw_joins(sheet: Sheet, plot: Plot) -> None:
     owner = stage.dots.owner
     pairs = np.flatnonzero(owner[1:] == owner[:-1])
     dropping = stage.outer_dot[stage.rows[stage.scene.cast.is_analytic[stage.rows]]]
-    drops = np.column_stack([places[dropping], places[dropping, 0], np.full(len(dropping), rect.bottom)])
+    # They rise from the axis, so that the dots of lines that coincide do too.
+    drops = np.column_stack([places[dropping, 0], np.full(len(dropping), rect.bottom), places[dropping]])
     for rows, segments, pen, ink in (
         (pairs, np.hstack([places[pairs], places[pairs + 1]]), look.pen(look.theme.muted, 0.45, (), 0.7), Ink.LINE),
         (dropping, drops, look.pen(look.theme.muted, 0.7, glyphs.DOTTED), Ink.FAINT),

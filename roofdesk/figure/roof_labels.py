@@ -10,6 +10,7 @@ import numpy as np
 from roofdesk.figure.drawing import Handle
 from roofdesk.figure.geometry import XY, Floats
 from roofdesk.figure.marks import Markers, lines
+from roofdesk.figure.placement import Home, Placed, Request, ask
 from roofdesk.figure.plotting import DrawnRoof
 from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.solver import NO_OPTIONS, Choice, Options, Wish, commit, joined
@@ -49,6 +50,29 @@ def ask_roof_labels(sheet: Sheet, plot: Plot, roofs: list[DrawnRoof]) -> None:
             label.write_fixed(offset)
         elif not sheet.steady:
             sheet.wishes.append(Wish(label.options, 170 if drawn.roof.is_reference else 90, label.write))
+
+
+def ask_machine_name(sheet: Sheet, plot: Plot) -> None:
+    """Known hardware is named in the top left corner, if no title or legend says whose roofs these are."""
+    machine_ids, look = list(plot.stage.scene.content.ceilings), sheet.look
+    if len(machine_ids) != 1 or sheet.figure.title or sheet.figure.legend == "none" or sheet.figure.panels == "machine":
+        return
+    machine = sheet.project.machines[machine_ids[0]]
+    if not (machine.vendor or machine.scope) or (sheet.steady and not sheet.fixed_offset(machine.id)):
+        return
+    block = look.block(machine.name, look.small._replace(bold=True), plot.rect.width * 0.6)
+    home = Home(plot.rect.left + block.width / 2 + 0.6 * look.em, plot.rect.top + 0.95 * look.em, 0)
+
+    def write(placed: Placed) -> None:
+        sheet.texts += block.at(placed.box.centre, look.theme.muted)
+        sheet.handles.append(
+            Handle("label", Ref("machine", machine.id), placed.box.corners, "", machine.id, placed.offset)
+        )
+
+    request = Request(machine.id, block, (home,), sheet.page, fixed=sheet.fixed_offset(machine.id), worth=20)
+    if request.fixed is None:
+        request = request._replace(bounds=plot.rect.grown(-1), may_lead=False, may_cover_home=True)
+    ask(sheet, request, write)
 
 
 @dataclass

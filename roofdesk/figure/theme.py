@@ -39,11 +39,16 @@ def theme_names() -> tuple[str, ...]:
     return _NAMES
 
 
-@cache
-def load_theme(name: str) -> Theme:
+def known_theme(name: str) -> str:
     known = name.lower().replace("gray", "grey")
     if known not in _NAMES:
         raise RoofdeskError(f"There is no theme called {name!r}. The themes are {', '.join(_NAMES)}.")
+    return known
+
+
+@cache
+def load_theme(name: str) -> Theme:
+    known = known_theme(name)
     return Theme(**tomllib.loads((RESOURCES / "themes" / f"{known}.toml").read_text(encoding="utf-8")))
 
 

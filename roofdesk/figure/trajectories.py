@@ -39,10 +39,12 @@ class Trajectory(NamedTuple):
 def trajectories_of(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
     """Among `rows`; those that take the most time come first."""
     kind, rows = content.figure.trajectory, rows[~cast.is_ghost[rows]]
+    if kind == "auto":
+        # Bounds are alternatives, not steps, and their arrows would hide in the roofs.
+        rows = rows[~cast.is_analytic[rows]]
     found: list[Trajectory] = []
     if kind in ("auto", "runs") and len(content.rows) > 1:
-        # Bounds on several machines are alternatives, not steps.
-        found = _across_runs(content, cast, rows if kind == "runs" else rows[~cast.is_analytic[rows]])
+        found = _across_runs(content, cast, rows)
     if kind == "parameter" or (kind == "auto" and not found):
         found = _along_parameter(content, cast, rows)
     seconds = np.nan_to_num(cast.seconds).tolist()

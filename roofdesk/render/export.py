@@ -4,6 +4,7 @@ Qt is loaded only when it is needed, which for most SVGs is never.
 """
 
 import re
+from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,6 @@ from typing import TYPE_CHECKING
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.build import draw
 from roofdesk.figure.drawing import Drawing
-from roofdesk.model.edits import unused_name
 from roofdesk.model.figures import Figure
 from roofdesk.model.project import Project
 from roofdesk.render.fonts import measure
@@ -61,8 +61,9 @@ def figure_paths(project: Project, path: Path) -> dict[str, Path]:
     slugs: dict[str, str] = {}
     for figure in project.figures.values():
         slug = re.sub(r"[\W_]+", "-", figure.name.casefold()).strip("-")[:50] or "figure"
-        slugs[figure.id] = unused_name(slug, slugs.values())
-    return {key: path.with_name(f"{path.stem}-{slug.replace(' ', '_')}{path.suffix}") for key, slug in slugs.items()}
+        numbered = (f"{slug}-{number}" for number in count(2))
+        slugs[figure.id] = next(name for name in chain([slug], numbered) if name not in slugs.values())
+    return {figure_id: path.with_name(f"{path.stem}-{slug}{path.suffix}") for figure_id, slug in slugs.items()}
 
 
 def to_bytes(drawing: Drawing, suffix: str, *, dpi: float = 300, transparent: bool = False) -> bytes:

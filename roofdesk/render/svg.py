@@ -29,7 +29,7 @@ def to_svg(drawing: Drawing, *, transparent: bool = False) -> str:
         if clip:
             # Named after its rectangle, so that figures can share an HTML page.
             name = "plot-" + hashlib.sha1(_extent(clip).encode(), usedforsecurity=False).hexdigest()[:10]
-            parts.append(f'<clipPath id="{name}"><rect {_extent(clip)}/></clipPath>')
+            parts.append(f'<defs><clipPath id="{name}"><rect {_extent(clip)}/></clipPath></defs>')
         parts += [f'<g clip-path="url(#{name})">' if clip else "<g>", *filter(None, map(_element, marks)), "</g>"]
     return "\n".join([*parts, "</svg>\n"])
 

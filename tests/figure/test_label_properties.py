@@ -18,29 +18,19 @@ from roofdesk.model.project import Project
 from roofdesk.model.runs import Entry, Run, new_kernel
 from roofdesk.model.scenarios import Projection
 
-NAMES = (
-    "k",
-    "gemm<float>",
-    "a_b%",
-    "=SUM(A1)",
-    "行列積",
-    "stencil_27pt",
-    "void ns::apply_boundary_conditions_west<3>(int*)",
-)
+NAMES = ("k", "gemm<float>", "a_b%", "=SUM(A1)", "行列積", "stencil_27pt", "apply_boundary_conditions_on_the_west")
 OPS, LEVELS = ("FP64", "FP32", "BF16 Tensor", "INT8"), ("L1", "L2", "DRAM")
 SIZES = ((252, 189), (252, 150), (200, 260), (504, 324), (504, 180), (960, 540), (144, 120), (72, 72))
 
 
 def random_machine(chance, number):
     peak, bandwidth = 10 ** chance.uniform(10, 14), 10 ** chance.uniform(10, 12)
-    rates = {op: peak * 2 ** chance.uniform(0, 4) for op in OPS} | {
-        level: bandwidth * 3 ** chance.uniform(0, 2) for level in LEVELS
-    }
+    rates = {op: peak * 2 ** chance.uniform(0, 4) for op in OPS}
+    rates |= {level: bandwidth * 3 ** chance.uniform(0, 2) for level in LEVELS}
     ceilings = [Ceiling(name, rate, id=f"{number}{name}") for name, rate in rates.items() if chance.random() < 0.85]
     ceilings += [Ceiling("FP64", rates["FP64"] / 2, "no FMA", id=f"{number}-half")] * chance.randint(0, 1)
-    return Machine(
-        chance.choice(("CPU", "A very large accelerator")) + str(number), ceilings_by_id(ceilings), id=f"m{number}"
-    ), peak
+    name = chance.choice(("CPU", "A very large accelerator")) + str(number)
+    return Machine(name, ceilings_by_id(ceilings), "one device", id=f"m{number}"), peak
 
 
 def random_entry(chance, peak, levels, spread):
