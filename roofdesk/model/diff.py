@@ -100,7 +100,7 @@ def _launch_changes(address: Address, old: Launches, new: Launches) -> Iterator[
 
 def _line(wording: Wording, change: _Change) -> str:
     address, old, new = change
-    subject = wording.subject(address)
+    subject = wording.title(address)
     if _is_member(address) and (old is ABSENT or new is ABSENT):
         verb, record = ("added", new) if old is ABSENT else ("deleted", old)
         details = wording.value(address, record)
@@ -137,13 +137,13 @@ def dispute(conflict: Conflict, ours: Project, theirs: Project) -> Dispute:
         "; ".join([text, *_stakes(wording, address, conflict.at_stake[side], project)])
         for side, text, project in zip(SIDES, texts, (ours, theirs), strict=True)
     )
-    return Dispute(wording.subject(address), *sides)
+    return Dispute(wording.title(address), *sides)
 
 
 def _stakes(wording: Wording, disputed: Address, at_stake: tuple[Address, ...], project: Project) -> Iterator[str]:
     for address in at_stake[:_MAX_STAKES]:
         if address[: len(disputed)] != disputed:
-            yield f"needed by {wording.subject(address[:2])}"
+            yield f"needed by {wording.title(address if _is_member(address) else address[:2])}"
         elif address != disputed or _is_member(address):
             part = wording.subject(address).removeprefix(wording.subject(disputed)).lstrip(", ")
             value = wording.value(address, value_at(project, address))

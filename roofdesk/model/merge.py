@@ -11,13 +11,15 @@ from msgspec.structs import fields, replace
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits
 from roofdesk.model.history import with_views_of
+from roofdesk.model.launches import Launches
 from roofdesk.model.lineage import Branch, Lineage, Stamp, Version
 from roofdesk.model.project import Project
-from roofdesk.model.record import Record, new_id
+from roofdesk.model.record import Record, cached_by_identity, new_id
 from roofdesk.model.references import needs, repaired
 from roofdesk.model.stamps import (
     ABSENT,
     BOOKKEEPING,
+    ORDERED,
     Address,
     as_branch,
     born_of,
@@ -104,18 +106,18 @@ class Merge:
         self._choices, self._met = choices, {}
         ours, theirs = (_Held(side, version.content, version.stamps) for side, version in self._versions.items())
         content, stamps = self._merge_parts((), ours, theirs)
-        ordered = {name: self._in_order(name, getattr(content, name)) for name in reordered(ours.value, theirs.value)}
-        return replace(content, **ordered), stamps
-
-    def _in_order(self, name: str, members: dict[str, Any]) -> dict[str, Any]:
-        """The order that is news to the other side leads. Failing that, any will do that both sides would pick."""
-        sides = [self._held(side, (name,)) for side in SIDES]
-        shared = sides[0].value.keys() & sides[1].value.keys()
-
-        def rank(held: _Held) -> tuple[bool, list[str]]:
-            return self._known_to(_other(held.side), born_of(held.stamp)), [key for key in held.value if key in shared]
-
-        return {key: members[key] for held in sorted(sides, key=rank) for key in held.value if key in members}
+        orders, disagreed = {}, reordered(ours.value, theirs.value)
+        parts = {name: stamp_of(stamps, name) for name in parts_of(content)}
+        for name in ORDERED:
+            sides, members = [self._held(side, (name,)) for side in SIDES], getattr(content, name)
+            if name in disagreed:
+                # The order that is news to the other side leads. Failing that, one that both sides would pick.
+                news = [held for held in sides if not self._known_to(_other(held.side), born_of(held.stamp))]
+                leader = news[0] if len(news) == 1 else min(sides, key=lambda held: list(held.value))
+                sides.sort(key=lambda held: held is not leader)
+                parts[name] = parts[name] if len(news) == 1 else reborn(parts[name], self._decision)
+            orders[name] = {key: members[key] for key in _interleaved(sides[0].value, sides[1].value) if key in members}
+        return replace(content, **orders), branch(born_of(stamps), parts)
 
     def _merge_parts(self, address: Address, ours: _Held, theirs: _Held) -> tuple[Any, Stamp]:
         our_parts, their_parts = parts_of(ours.value), parts_of(theirs.value)
@@ -166,10 +168,11 @@ class Merge:
 
     def _merge_lone(self, address: Address, held: _Held) -> tuple[Any, Stamp]:
         """Something that one side has: it is new there, or the other side deleted it."""
-        # Kernels come and go with the runs that measure them.
-        if address[:-1] == ("kernels",) or not self._known_to(_other(held.side), born_of(held.stamp)):
-            return held.value, held.stamp
+        if address[:-1] == ("kernels",):
+            return held.value, held.stamp  # It goes later, if no run measures it.
         value, kept = held.value, self._is_rescued(held.side, address)
+        if kept is not False and not self._known_to(_other(held.side), born_of(held.stamp)):
+            return value, held.stamp
         if kept is None and (self._has_news(held) or (held.side, address) in self._needed_by):
             values = (value, ABSENT) if held.side == "ours" else (ABSENT, value)
             kept = isinstance(value, Comment) or self._decide(address, *values) == held.side
@@ -189,11 +192,11 @@ class Merge:
         }
 
     def _decide(self, address: Address, ours: Any, theirs: Any) -> Side:
-        at_stake = {side: tuple(dict.fromkeys(self._needed_by.get((side, address), ()))) for side in SIDES}
+        at_stake = {side: self._needed_by.get((side, address), []) for side in SIDES}
         if ours is ABSENT or theirs is ABSENT:
             keeper: Side = "theirs" if ours is ABSENT else "ours"
-            at_stake[keeper] += tuple(self._news(address, self._held(keeper, address)))
-        self._met[address] = Conflict(address, ours, theirs, at_stake)
+            at_stake[keeper] = [*at_stake[keeper], *self._news(address, self._held(keeper, address))]
+        self._met[address] = Conflict(address, ours, theirs, {s: tuple(dict.fromkeys(at_stake[s])) for s in SIDES})
         return self._winner(address)
 
     def _winner(self, address: Address) -> Side:
@@ -235,9 +238,9 @@ class Merge:
             if run_id not in rival.runs:
                 return self._deletions_of(side, ("runs", run_id))
             run, rivals_run = self.projects[side].runs.get(run_id), rival.runs[run_id]
-            if run is None or kernel_id in rivals_run.entries or kernel_id in rivals_run.launches.kernel_ids:
+            if run is None or kernel_id in rivals_run.entries or kernel_id in _launched(rivals_run.launches):
                 return []
-            if kernel_id in run.launches.kernel_ids:
+            if kernel_id in _launched(run.launches):
                 return [("runs", run_id, "launches")]
             need = ("runs", run_id, "entries", kernel_id)
         for address in (need[:2], need):
@@ -294,6 +297,23 @@ def merged(ours: Project, theirs: Project, prefer: Side | None = None) -> Projec
 
 def _other(side: Side) -> Side:
     return "theirs" if side == "ours" else "ours"
+
+
+@cached_by_identity(2)
+def _launched(launches: Launches) -> frozenset[str]:
+    return frozenset(launches.kernel_ids)
+
+
+def _interleaved(leader: Mapping[str, Any], follower: Mapping[str, Any]) -> list[str]:
+    """The leader's keys in order, and each further key ahead of the shared one that it comes before in the follower."""
+    ahead_of: dict[str, list[str]] = {}
+    waiting: list[str] = []
+    for key in follower:
+        if key in leader:
+            ahead_of[key], waiting = waiting, []
+        else:
+            waiting.append(key)
+    return [key for own in leader for key in (*ahead_of.get(own, ()), own)] + waiting
 
 
 def _is_untouched(owner: _Held, name: str) -> bool:

@@ -29,6 +29,10 @@ def needs(project: Project) -> Iterator[tuple[Address, Address]]:
     """Each thing that depends on another, with what it needs. A point is ("points", run, kernel)."""
     for run in project.runs.values():
         yield ("runs", run.id, "machine_id"), ("machines", run.machine_id)
+        # Numbers typed over a kernel's launches are only part of it.
+        for kernel_id in run.launches.kernel_ids if run.entries else ():
+            if kernel_id in run.entries:
+                yield ("runs", run.id, "entries", kernel_id), ("points", run.id, kernel_id)
     for annotation in project.annotations.values():
         address = ("annotations", annotation.id)
         yield address, ("figures", annotation.figure_id)

@@ -129,9 +129,3 @@ def stamp_of(stamp: Stamp, *address: str) -> Stamp:
             break
         stamp = stamp.parts.get(key, stamp.rest)
     return stamp
-
-
-def revisions_in(stamp: Stamp) -> set[str]:
-    if isinstance(stamp, str):
-        return set(stamp.split())
-    return {*stamp.born.split(), *stamp.rest.split()}.union(*map(revisions_in, stamp.parts.values()))

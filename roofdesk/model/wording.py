@@ -61,6 +61,16 @@ class Wording:
         text = " ".join(filter(None, words))
         return text.replace(" , ", ", ") if len(address) > 1 else f"Session {text}"
 
+    def title(self, address: Address) -> str:
+        """The subject, saying what kind of thing it is where a bare name would not: "Run baseline"."""
+        subject = self.subject(address)
+        if address[-2:-1] == ("ceilings",):
+            return f"{subject} ceiling"
+        if len(address) == 2 and hasattr(self._at(address), "name"):
+            noun = NOUNS.get(address[0], address[0]).capitalize()
+            return subject if subject.startswith(noun) else f"{noun} {subject}"
+        return subject
+
     def _member(self, address: Address) -> str:
         record = self._at(address)
         if isinstance(record, Thread):

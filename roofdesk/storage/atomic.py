@@ -23,6 +23,9 @@ def replacing(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f"{_prefix(target)}{secrets.token_hex(4)}.tmp")
     try:
+        if target.exists() and not target.is_file():
+            # Renaming over a device or a pipe would destroy it.
+            raise OSError("It is not an ordinary file")
         temporary.touch(exist_ok=False)
         try:
             if target.exists():

@@ -1,10 +1,10 @@
 """The HDF5 file: one dataset of JSON and numbered columns. Reading trusts nothing that the file says of itself."""
 
+import io
 import os
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import h5py
@@ -34,11 +34,13 @@ class TooLarge(ValueError):
     """Beyond the limits, which are the same for writing and reading."""
 
 
-def write(path: Path, records: bytes, columns: Sequence[Array], progress: Progress) -> None:
+def image(records: bytes, columns: Sequence[Array], progress: Progress) -> memoryview:
+    """The file's bytes. It is built in memory, as HDF5 can crash the process when a write fails on a full disk."""
     _require_size(len(records), sum(column.nbytes for column in columns), len(columns))
     arrays = {"project": np.frombuffer(records, np.uint8), **{f"columns/{n}": c for n, c in enumerate(columns)}}
     total, done = sum(array.nbytes for array in arrays.values()), 0
-    with path.open("r+b") as stream, h5py.File(stream, "w", libver=("v110", "v110")) as file:
+    stream = io.BytesIO()
+    with h5py.File(stream, "w", libver=("v110", "v110")) as file:
         file.attrs[VERSION_ATTRIBUTE] = np.int32(FORMAT_VERSION)
         file.create_group("columns")
         for name, array in arrays.items():
@@ -50,6 +52,7 @@ def write(path: Path, records: bytes, columns: Sequence[Array], progress: Progre
                 progress(done / total)
                 dataset[start : start + rows] = chunk = array[start : start + rows]
                 done += chunk.nbytes
+    return stream.getbuffer()
 
 
 def open_file(stream: BinaryIO) -> h5py.File:

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roofdesk.model.launches import Codes, Launches
-from roofdesk.model.lineage import Lineage, Stamp, Version
+from roofdesk.model.lineage import Branch, Lineage, Stamp, Version
 from roofdesk.model.project import Project
-from roofdesk.model.stamps import content_of, revisions_in
+from roofdesk.model.stamps import content_of
 
 Array = NDArray[Any]
+
+_MAX_STAMP_DEPTH = 16
 
 
 class _StoredLineage(msgspec.Struct, forbid_unknown_fields=True):
@@ -70,9 +72,8 @@ def decode(records: bytes | memoryview, columns: Sequence[Array]) -> Project:
     def restore(kind: Any, value: Any) -> object:
         if kind is Lineage:
             stored = msgspec.convert(value, _StoredLineage)
-            if not revisions_in(stored.stamps) <= set(stored.seen):
-                raise ValueError("a stamp names a revision that the copy has not seen")
-            return Lineage(Version(None, stored.stamps, frozenset(stored.seen)))
+            _check_stamp(stored.stamps, seen := frozenset(stored.seen), _MAX_STAMP_DEPTH)
+            return Lineage(Version(None, stored.stamps, seen))
         dtype = np.dtype(np.int32 if kind == Codes else np.float64)
         column = np.zeros(0, dtype) if value is None else unused.pop(value, None)
         if column is None or column.dtype != dtype:
@@ -86,3 +87,13 @@ def decode(records: bytes | memoryview, columns: Sequence[Array]) -> Project:
     if stored.seen:
         project.lineage.advance(Version(content_of(project), stored.stamps, stored.seen))
     return project
+
+
+def _check_stamp(stamp: Stamp, seen: frozenset[str], depth: int) -> None:
+    if not depth:
+        raise ValueError("its stamps are nested deeper than any record")
+    if isinstance(stamp, Branch):
+        for part in (stamp.born, stamp.rest, *stamp.parts.values()):
+            _check_stamp(part, seen, depth - 1)
+    elif not seen.issuperset(stamp.split(" ")):
+        raise ValueError("a stamp names a revision that the copy has not seen")

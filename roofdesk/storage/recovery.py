@@ -83,10 +83,11 @@ class Slot:
             return False
         return time.time() - self._note.stat().st_mtime < SILENCE_SECONDS
 
-    def clear(self) -> None:
+    def remove(self) -> None:
         for path in (self.path, self._note, *leftovers(self.path), *leftovers(self._note)):
             with suppress(OSError):
                 path.unlink()
+        self.release()
 
     def release(self) -> None:
         """Whatever is in it can then be recovered."""

@@ -23,6 +23,7 @@ from roofdesk.storage.validation import validate
 SUFFIX = ".roofdesk"
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_HASH = "sha256"
 
 
 class ChangedOnDisk(RoofdeskError):
@@ -57,10 +58,11 @@ def load_session(path: Path | str, progress: Progress = no_progress) -> Project:
 
     path = Path(path)
     with _opened(path) as (stream, file):
+        fingerprint = _fingerprint(stream)
         text, columns = container.read(file, os.fstat(stream.fileno()).st_size, progress)
         project = records.decode(text.data, columns)
         validate(project)
-        project.lineage.files[_real(path)] = _fingerprint(stream)
+    project.lineage.files[_real(path)] = fingerprint
     return project
 
 
@@ -97,28 +99,26 @@ def write_session(
     from roofdesk.storage import container
 
     lineage, real = project.lineage, _real(path)
-    _require_replaceable(path, lineage.files.get(real), overwrite)
     project = repaired(project)
     version = stamped(project, lineage.saves.get(real))
     saved = replace(project, lineage=Lineage(version))
+    try:
+        text, columns = records.encode(saved)
+        # A file that would not open must never take the place of one that does.
+        validate(records.decode(text, columns))
+        image = container.image(text, columns, progress)
+    except (ValueError, TypeError) as error:
+        raise RoofdeskError(f"Could not save {path}: {error}. Nothing was changed.") from error
     with replacing(path) as temporary:
-        try:
-            text, columns = records.encode(saved)
-            # A file that would not open must never take the place of one that does.
-            validate(records.decode(text, columns))
-            container.write(temporary, text, columns, progress)
-        except (ValueError, TypeError) as error:
-            raise RoofdeskError(f"Could not save {path}: {error}. Nothing was changed.") from error
-        with temporary.open("rb") as stream:
-            fingerprint = _fingerprint(stream)
+        temporary.write_bytes(image)
+        # As late as can be, since git or a mail program takes no lock.
+        _require_replaceable(path, lineage.files.get(real), overwrite)
     lineage.saves[real] = version
-    lineage.files[real] = saved.lineage.files[real] = fingerprint
+    lineage.files[real] = saved.lineage.files[real] = hashlib.new(_HASH, image).hexdigest()
     return saved
 
 
 def _require_replaceable(path: Path, expected: str | None, overwrite: bool) -> None:
-    if path.exists() and not path.is_file():
-        raise RoofdeskError(f"Could not write {path}: it is not an ordinary file. Choose another name.")
     if not path.exists() or not path.stat().st_size:
         return
     if expected and not overwrite:
@@ -179,4 +179,4 @@ def _real(path: Path) -> Path:
 def _fingerprint(stream: BufferedReader) -> str:
     """Of the content, as times and sizes are too coarse on network drives, and change with a mere checkout."""
     stream.seek(0)
-    return hashlib.file_digest(stream, "sha256").hexdigest()
+    return hashlib.file_digest(stream, _HASH).hexdigest()

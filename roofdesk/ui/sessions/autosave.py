@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
-from roofdesk.errors import RoofdeskError
+from roofdesk.errors import Progress, RoofdeskError
 from roofdesk.model.project import Project
 from roofdesk.storage.recovery import Slot
 from roofdesk.ui.desk import Desk
@@ -63,13 +63,13 @@ class Autosave(QObject):
     def discard(self) -> None:
         self._timer.stop()
         self._heartbeat.stop()
-        if self._job:
-            self._job.cancel()
-            self._job.thread.join()
-        if self._slot:
-            self._slot.clear()
-            self._slot.release()
+        slot, job = self._slot, self._job
         self._slot = self._job = self._kept = None
+        if slot and job and job in self._desk.jobs.running:
+            job.cancel()
+            self._desk.jobs.start("", partial(_remove_after, job, slot), lambda _: None, cancellable=False)
+        elif slot:
+            slot.remove()
 
     def _hold(self, slot: Slot) -> Slot:
         self._slot = slot
@@ -98,3 +98,8 @@ class Autosave(QObject):
             if not self._slot.path.exists():
                 self._kept = None
         self.save_now()
+
+
+def _remove_after(job: Job, slot: Slot, _: Progress) -> None:
+    job.thread.join()
+    slot.remove()

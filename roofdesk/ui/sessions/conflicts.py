@@ -99,7 +99,8 @@ class ConflictsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Merge a Copy")
         self.model = ConflictsModel(self, merge, their_name)
-        self.table = self._build_table()
+        self.table = QTableView()
+        self._set_up_table()
         self._remaining = plain_label(muted=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.merge_button = buttons.addButton("&Merge", QDialogButtonBox.ButtonRole.AcceptRole)
@@ -119,8 +120,8 @@ class ConflictsDialog(QDialog):
         self._count_remaining()
         self.resize(880, min(600, 200 + 48 * len(merge.conflicts)))
 
-    def _build_table(self) -> QTableView:
-        table = QTableView()
+    def _set_up_table(self) -> None:
+        table = self.table
         table.setModel(self.model)
         table.setAccessibleName("Conflicts")
         table.setStyleSheet("QTableView::item { padding: 0 6px }")
@@ -136,7 +137,6 @@ class ConflictsDialog(QDialog):
         table.verticalScrollBar().valueChanged.connect(self._fit_visible_rows)
         table.clicked.connect(self.model.choose)
         table.setCurrentIndex(self.model.index(0, 1))
-        return table
 
     def _fit_visible_rows(self) -> None:
         """There may be 100,000 rows, so only those near the view are measured."""

@@ -24,7 +24,8 @@ def install_exception_hook(desk: Desk) -> "CrashReporter":
     before = sys.excepthook, threading.excepthook
 
     def uninstall() -> None:
-        sys.excepthook, threading.excepthook = before
+        if sys.excepthook == reporter.catch:
+            sys.excepthook, threading.excepthook = before
 
     sys.excepthook, threading.excepthook = reporter.catch, reporter.catch_in_thread
     desk.destroyed.connect(uninstall)

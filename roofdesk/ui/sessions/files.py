@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +31,8 @@ class SessionFiles(QObject):
         super().__init__(desk)
         self.path: Path | None = None
         """None until the session is first saved."""
+        self.before_discard: list[Callable[[], bool]] = []
+        """For work that is not in the document yet, such as a half-written comment. False keeps the session open."""
         self._desk, self._document = desk, desk.document
         self._saving: Job | None = None
         self._opening: Job | None = None
@@ -81,6 +84,8 @@ class SessionFiles(QObject):
     def confirm_discard(self) -> bool:
         """Whether the session may go: it is saved, in full, or the user lets go of it."""
         finish_typing(QApplication.focusWidget())
+        if not all(settle() for settle in self.before_discard):
+            return False
         self._wait()
         if not self._document.modified:
             return True
@@ -111,14 +116,16 @@ class SessionFiles(QObject):
                 self._desk.jobs.wait()
                 break
             if answer == "Discard":
-                slot.clear()
-            slot.release()
+                slot.remove()
+            else:
+                slot.release()
         return found
 
     def close(self) -> None:
         """For a clean exit, after `confirm_discard`."""
         self._wait()
         self.autosave.discard()
+        self._desk.jobs.wait()
 
     def _current_path(self) -> Path | None:
         return self.path
