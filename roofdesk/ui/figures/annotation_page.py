@@ -50,7 +50,7 @@ class AnnotationPage(RecordPage):
     def record(self) -> Annotation:
         return self.document.project.annotations[self.ref.id]
 
-    def write(self, label: str, **fields: Any) -> None:
+    def write(self, label: str, /, **fields: Any) -> None:
         self.document.apply(label, edits.change, Annotation, self.ref.id, **fields)
 
     def show_record(self, record: Annotation) -> None:

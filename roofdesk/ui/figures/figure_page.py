@@ -121,7 +121,7 @@ class FigurePage(RecordPage):
     def record(self) -> Figure:
         return self.document.project.figures[self.ref.id]
 
-    def write(self, label: str, **fields: Any) -> None:
+    def write(self, label: str, /, **fields: Any) -> None:
         self.document.apply(label, edits.change, Figure, self.ref.id, **fields)
 
     def show_record(self, record: Figure) -> None:

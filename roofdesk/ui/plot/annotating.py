@@ -160,11 +160,12 @@ class Annotating(QObject):
         """The keys of the selection's pinned labels, and the ids of its annotations whose text was dragged."""
         document = self._document
         pinned, annotations = document.figure.pinned_labels, document.project.annotations
-        chosen = set(document.selection)
+        dragged = [key for key, annotation in annotations.items() if annotation.offset]
+        chosen = set(document.selection if pinned or dragged else ())
         handles = self._view.drawing.handles if pinned and chosen else []
         return (
             [handle.pin_key for handle in handles if handle.ref in chosen and handle.pin_key in pinned],
-            [key for key, annotation in annotations.items() if annotation.offset and Ref("annotation", key) in chosen],
+            [key for key in dragged if Ref("annotation", key) in chosen],
         )
 
     def _selection_is_pinned(self) -> bool:

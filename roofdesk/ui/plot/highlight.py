@@ -1,16 +1,20 @@
 """Ink for the screen alone: the selection, what the pointer is on, rubber bands and prompts."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QGuiApplication, QPainter, QPalette, QPen, QPolygonF
 
 from roofdesk.figure.drawing import Handle, Panel
+from roofdesk.figure.geometry import Floats
+from roofdesk.figure.launch_spots import spots_from
 from roofdesk.figure.marks import Cloud, Spots
 from roofdesk.model.points import kept_launches
 from roofdesk.model.project import Project, Ref
+from roofdesk.model.record import cached_by_identity
 from roofdesk.render.cloud import paint_cloud
 from roofdesk.ui.plot.picking import ENDS, launch_clouds
 from roofdesk.ui.plot.surface import Sheet
@@ -32,30 +36,44 @@ def accent(sheet: Sheet, alpha: int = 255) -> QColor:
 def paint_selection(painter: QPainter, sheet: Sheet, project: Project, selection: tuple[Ref, ...]) -> None:
     if not selection:
         return
-    chosen = set(selection)
+    chosen = _as_set(selection)
     for cloud in launch_clouds(sheet.drawing):
         spots = _launches_of(project, cloud.spots, selection)
         _paint_in_accent(painter, sheet, cloud._replace(spots=spots))
     for panel in sheet.drawing.panels:
-        _paint_markers(painter, sheet, panel, chosen)
+        _paint_markers(painter, sheet, panel, selection)
     handles = [handle for handle in sheet.drawing.handles if handle.ref in chosen and handle.ref.kind != "figure"]
     for handle in sorted(handles, key=lambda handle: handle.role in ENDS):
         if handle.role != "label":
             paint_handle(painter, sheet, handle, strong=True)
 
 
-def _paint_markers(painter: QPainter, sheet: Sheet, panel: Panel, chosen: Collection[Ref]) -> None:
-    dots, in_view = panel.dots, panel.rows_in(panel.axes.rect)
-    is_chosen = np.zeros(len(dots.refs), bool)
-    is_chosen[[index for ref in chosen if (index := dots.index_of.get(ref)) is not None]] = True
-    rows = in_view[is_chosen[dots.owner[in_view]]]
-    if len(rows) <= MAX_RINGS:
+def _paint_markers(painter: QPainter, sheet: Sheet, panel: Panel, selection: tuple[Ref, ...]) -> None:
+    dots = panel.dots
+    spots = _chosen_dots(dots.refs, dots.owner, dots.log_x, dots.log_y, selection)
+    in_view = np.zeros(len(dots.owner), bool)
+    in_view[panel.rows_in(panel.axes.rect)] = True
+    rows = spots.rows[in_view[spots.rows]]
+    if len(rows) > MAX_RINGS:
+        _paint_in_accent(painter, sheet, Cloud(spots, panel.axes, "circle", float(dots.size[rows].mean()), ""))
+    else:
         for row in rows.tolist():
             paint_handle(painter, sheet, panel.marker(row), strong=True)
-        return
-    rows = rows[np.argsort(dots.log_x[rows])]
-    spots = Spots(dots.log_x[rows].astype(np.float32), dots.log_y[rows].astype(np.float32), rows)
-    _paint_in_accent(painter, sheet, Cloud(spots, panel.axes, "circle", float(np.median(dots.size[rows])), ""))
+
+
+@cached_by_identity(16)
+def _chosen_dots(
+    refs: Sequence[Ref], owner: NDArray[np.int64], log_x: Floats, log_y: Floats, selection: tuple[Ref, ...]
+) -> Spots:
+    """It takes the columns of a `Dots`, as they outlast it from one frame to the next."""
+    is_chosen = np.fromiter(map(_as_set(selection).__contains__, refs), bool, len(refs))
+    rows = np.flatnonzero(is_chosen[owner])
+    return spots_from(log_x[rows], log_y[rows], rows)
+
+
+@cached_by_identity(1)
+def _as_set(selection: tuple[Ref, ...]) -> frozenset[Ref]:
+    return frozenset(selection)
 
 
 def _launches_of(project: Project, spots: Spots, selection: tuple[Ref, ...]) -> Spots:
