@@ -19,6 +19,7 @@ class ViewList(QWidget):
         self._discussion, self._document = discussion, discussion.document
         self._views: list[NamedView] = []
         self.list = KeyedList("Saved views")
+        self.list.setIconSize(QSize(16, 16))
         self.list.setEditTriggers(QListWidget.EditTrigger.DoubleClicked | QListWidget.EditTrigger.EditKeyPressed)
         self.earlier = tool_button("Present this view earlier", "earlier", self._move_up)
         self.later = tool_button("Present this view later", "later", self._move_down)
