@@ -31,10 +31,12 @@ def require_launches(scan: Scan, count: int, remedy: str) -> None:
 def by_device(rows: Rows, name: str, *keys: str) -> Iterator[tuple[str, Rows]]:
     """Each device's launches, with a name for its run."""
     devices = Groups.by(rows.keys(DEVICE, *keys) or [np.zeros(len(rows))])
-    for index, first_row in enumerate(devices.first_rows):
-        # Devices are called "2", "Agent 2" or "Tesla V100 (2)".
-        device = (re.findall(r"\d+", rows.label(DEVICE).at(first_row)) or [index])[-1]
-        yield name if len(devices) == 1 else f"{name} GPU {device}", rows.take(devices.of_row == index)
+    # Devices are called "2", "Agent 2" or "Tesla V100 (2)".
+    numbers = ["".join(re.findall(r"\d+", rows.label(DEVICE).at(row))[-1:]) for row in devices.first_rows]
+    are_distinct = len(set(numbers) - {""}) == len(numbers)
+    for index, number in enumerate(numbers):
+        suffix = f" GPU {number if are_distinct else index}" if len(numbers) > 1 else ""
+        yield name + suffix, rows.take(devices.of_row == index)
 
 
 def join_passes(passes: Sequence[Rows], averaged: Sequence[str] = ()) -> tuple[Rows, bool]:

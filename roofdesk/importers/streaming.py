@@ -31,6 +31,7 @@ MAX_ROWS = 200_000_000
 
 _LOG_LINE = re.compile(r'"?==\w+==')
 _INSTANCE_COUNT = re.compile(r"\s*\{\d+\}$")
+_GROUPING = re.compile(r"(?<!\d{4})[\s,.'](?=\d{3}(?![\dEe]))")
 _COARSEST_TIMESTAMP_EXPONENT = 3
 _MOST_DECIMAL_VOTES = 2000
 
@@ -257,7 +258,7 @@ def usual_decimal_mark(cells: Iterable[str]) -> str:
 def _span(start: str, end: str) -> float:
     """NaN for what is no timestamp; zero for ones rounded to a few digits, as spreadsheets do."""
     try:
-        instants = [Decimal(text.replace(",", "." if text.count(",") == 1 else "")) for text in (start, end)]
+        instants = [Decimal(_GROUPING.sub("", text).replace(",", ".")) for text in (start, end)]
         if not all(instant.is_finite() and 0 < instant < 2**64 for instant in instants):
             return math.nan
     except InvalidOperation:

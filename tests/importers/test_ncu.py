@@ -90,7 +90,7 @@ def test_bytes_come_from_whichever_counter_there_is(read, metrics, level, expect
 def test_an_unknown_unit_is_an_error_only_on_a_needed_value(read):
     harmless = {"launch__cache": ("furlong", "PreferNone"), "lts__t_bytes.sum": ("", "n/a")}
     assert "possible" not in said(read(ncu_long(launch(NCU_METRICS | harmless))))
-    with pytest.raises(ReadError, match=r"line 2: dram__bytes\.sum is in 'Gbit'"):
+    with pytest.raises(ReadError, match=r"line 6: dram__bytes\.sum is in 'Gbit'"):
         read(ncu_long(launch(NCU_METRICS | {"dram__bytes.sum": ("Gbit", "1")})))
 
 
@@ -158,6 +158,11 @@ def test_each_device_has_the_ceilings_of_its_longest_launch(read):
     assert ceilings(second)["FP32"] == 2e12
     assert first.separate_units == NVIDIA_SEPARATE_UNITS
     assert all(c.basis == "derived" and "peak_sustained" in c.source for c in first.ceilings.values())
+
+
+def test_pasted_runs_on_other_gpus_stay_apart(read):
+    imported = read(ncu_long(launch(), launch(id=1, cc="#REF!")) + ncu_long(launch(cc="9.0")))
+    assert [(run.name, len(run.launches)) for run in imported.runs] == [("run GPU 0", 2), ("run GPU 1", 1)]
 
 
 def test_tensor_work_is_judged_by_the_dense_peak_of_its_accumulator(read):

@@ -135,6 +135,8 @@ def v1(**times):
         ({"DispatchNs": 900, "BeginNs": 200, "EndNs": 300, "CompleteNs": 950}, 100e-9, ""),
         ({"DispatchNs": 250, "BeginNs": 200, "EndNs": 300, "CompleteNs": 400}, None, "BeginNs"),
         ({"BeginNs": "4.1234E+14", "EndNs": "4.1235E+14"}, None, "timestamps are rounded"),
+        ({"BeginNs": "1.000.200", "EndNs": "1.000.300,5"}, 100.5e-9, ""),
+        ({"BeginNs": "1000200.125", "EndNs": "1000300.625"}, 100.5e-9, ""),
         ({"BeginNs": 0, "EndNs": 300}, None, "timestamps"),
         ({}, None, "--timestamp on"),
     ],

@@ -87,7 +87,7 @@ class _Reading:
             raise NeedsChoice(self.source.path, problem, Choice(key, question, answers))
         else:
             chosen = default
-            self.choices[key] = Choice(key, question, answers, chosen)
+        self.choices[key] = Choice(key, question, answers, chosen)
         return chosen
 
     def find_profile(self) -> Profile:
@@ -173,9 +173,13 @@ class _Reading:
         if _ARCHITECTURE in self.options.choices or (guess is None and has_work and has_lines):
             problem = "it does not name its GPU, and the size of a cache line depends on that"
             return self.answer(_ARCHITECTURE, question, _ARCHITECTURE_ANSWERS, None, problem)
-        if guess is None and has_lines:
-            self.choices[_ARCHITECTURE] = Choice(_ARCHITECTURE, question, _ARCHITECTURE_ANSWERS)
+        if (guess is None and has_lines) or (guess == "gfx942" and _looks_like_mi350(rows)):
+            self.choices[_ARCHITECTURE] = Choice(_ARCHITECTURE, question, _ARCHITECTURE_ANSWERS, guess)
         return guess
+
+
+def _looks_like_mi350(rows: Rows) -> bool:
+    return bool((rows.number("TCC_BUBBLE_sum") == 0).all())
 
 
 def _durations(rows: Rows) -> tuple[Column, list[str]]:
@@ -204,5 +208,5 @@ def _doubts(rows: Rows, gpu: Gpu, family: str | None, *, is_guess: bool) -> Iter
         yield f"{gaps.NO_WORK}: {gpu.gfx_name} has no SQ_INSTS_VALU counters by type. Type them in, or join a table."
     elif family is None and any(name in rows.numbers for name in formulas.LINE_SIZE_COUNTERS):
         yield "The L1 and L2 bytes are left out, as the file does not name its GPU. Choose the architecture."
-    if is_guess and family == "gfx942" and (rows.number("TCC_BUBBLE_sum") == 0).all():
+    if is_guess and family == "gfx942" and _looks_like_mi350(rows):
         yield "Read as MI300, but TCC_BUBBLE_sum is always 0, as on MI350. If it was one, choose architecture gfx950."

@@ -50,7 +50,8 @@ def sniff(source: Source) -> bool:
     if not _RATE_ROW.search(head):
         return False
     # A table may have a kernel or a column called "bandwidth", but then the row has other cells, or no number.
-    return any(row.key == "throughput" and is_number(row.value) for row in _rows(head))
+    rates = {row.key: is_number(row.value) for row in _rows(head) if row.key in _RATES}
+    return rates.get("throughput", False) or (len(rates) == len(_RATES) and rates["bandwidth"])
 
 
 def read(source: Source, options: ReadOptions) -> Imported:

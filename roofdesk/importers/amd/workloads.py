@@ -21,6 +21,7 @@ GIGA = 1e9
 
 _MOST_FOLDERS, _DEEPEST = 500, 4
 _RESULTS = re.compile(r"results_pmc_perf_.*\.csv(\.gz)?")
+_V3_COUNTERS = re.compile(r"counter_collection\w*\.csv$")
 _PRECISIONS = {"F64": "FP64", "F32": "FP32", "F16": "FP16", "BF16": "BF16", "F8": "FP8", "F6": "FP6", "F4": "FP4"}
 _CEILING_COLUMNS = {
     "HBMBw": "DRAM", "MALLBw": "L3", "L2Bw": "L2", "L1Bw": "L1", "LDSBw": "LDS",
@@ -62,7 +63,7 @@ def profiles_in(root: Path) -> list[Profile]:
         owner = pass_owner(folder, root)
         for file in () if workload else sorted(files, key=_natural_order):
             is_v2_pass = owner and file.startswith("results") and file.endswith(".csv")
-            if not file.startswith(".") and (is_v2_pass or file.endswith("counter_collection.csv")):
+            if not file.startswith(".") and (is_v2_pass or _V3_COUNTERS.search(file)):
                 loose.setdefault(owner or folder, []).append(folder / file)
     return profiles + [Profile(folder, tuple(paths)) for folder, paths in loose.items()]
 
@@ -115,7 +116,7 @@ def described_gpu(profile: Profile, agent: str) -> Gpu:
             row.get("compute_partition", ""),
         )
     for path in profile.counter_files:
-        agents = path.with_name(path.name.replace("counter_collection", "agent_info"))
+        agents = path.with_name(_V3_COUNTERS.sub("agent_info.csv", path.name))
         rows = _records(agents, "agent_type") if agents != path else ()
         gpus = [row for _, row in rows if row["agent_type"] == "GPU"]
         own = [row for row in gpus if row.get("logical_node_id") == agent.removeprefix("Agent ")]

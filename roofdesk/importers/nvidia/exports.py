@@ -13,14 +13,15 @@ from roofdesk.importers.columns import Groups, Rows
 from roofdesk.importers.delimited import DELIMITERS, Row, split_line
 from roofdesk.importers.gpu_runs import CALLS, DEVICE, require_launches
 from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout, locate
-from roofdesk.importers.nvidia.metrics import Meaning, meaning_of, scale_of
+from roofdesk.importers.numbers import parse_column
+from roofdesk.importers.nvidia.metrics import CC_MAJOR, CC_MINOR, Meaning, meaning_of, scale_of
 from roofdesk.importers.source import Source
 from roofdesk.importers.streaming import Scan, Table, scan
 from roofdesk.model.launches import Column
 
 ID, CC, DEVICE_NAME = "id", "cc", "device name"
 _PROCESS, _UNIT, _SIGNATURE = "process", "unit", "signature"
-_LAUNCH_KEYS = (ID, KERNEL, DEVICE, CC, "block", "grid")
+_LAUNCH_KEYS = (ID, KERNEL, DEVICE, "block", "grid")
 _LABELS = {
     KERNEL: ("Kernel Name", "Function Name"),
     DEVICE: ("Device", "device__attribute_device_index"),
@@ -32,7 +33,7 @@ _SHAPE_LABELS = {"block": ("Block Size",), "grid": ("Grid Size",)}
 _METRIC_NAME = re.compile(r"(?:gpu|gpc|sm|smsp|dram|lts|l1tex|launch|device)__\w+", re.IGNORECASE)
 _GUI_COLUMNS = frozenset({"demangled name", "mangled name", "estimated speedup", "runtime improvement"})
 _NAME_AND_UNIT = re.compile(r"(.*?)\s*(?:\[([^\[\]]*)\])?", re.DOTALL)
-_TRANSPOSED = re.compile(rf'^"?ID"?([{DELIMITERS}]) *"?\d+\b', re.IGNORECASE | re.MULTILINE)
+_TRANSPOSED = re.compile(rf'^[ "]*ID[ "]*([{DELIMITERS}]) *"?\d+\b', re.IGNORECASE | re.MULTILINE)
 
 
 def _name_and_unit(cell: str) -> tuple[str, str]:
@@ -69,13 +70,13 @@ FORMAT = Format(("kernel name", "function name"), _recognise)
 def is_transposed(head: str) -> bool:
     """Whether this is the GUI's export with a row per metric and a column per launch."""
     start = head[:4096]
-    return bool(_TRANSPOSED.search(start) and re.search(r'(?im)^"?Function Name"?\W', head[: 1 << 16]))
+    return bool(_TRANSPOSED.search(start) and re.search(r'(?im)^[ "]*Function Name\W', head[: 1 << 16]))
 
 
 @dataclass(frozen=True)
 class Export:
     rows: Rows
-    """A row per launch. Metrics are in base units, under their `sm__` names."""
+    """A row per launch. Metrics are in base units, under their `sm__` names; CC is a number, 0 if unknown."""
     spellings: dict[str, str]
     """By metric: how the file names it."""
     scan: Scan
@@ -88,6 +89,7 @@ class _Reading(NamedTuple):
     name: str
     unit: str
     values: Column
+    line: int
 
 
 def read_export(source: Source, progress: Progress) -> Export:
@@ -136,7 +138,7 @@ def _launches(table: Table, found: Scan, spellings: dict[str, str]) -> Rows:
         rows = rows.take(launches.first_rows).with_numbers({_SIGNATURE: signature}, (METRIC, _UNIT, VALUE, _PROCESS))
 
     metrics: dict[str, Column] = {}
-    for (_, metric, factor), name, unit, values in sorted(readings, key=lambda reading: reading.meaning):
+    for (_, metric, factor), name, unit, values, line in sorted(readings, key=lambda reading: reading.meaning):
         known = ~np.isnan(values)
         # "Memory Throughput" is a bandwidth in one section and a percentage in another.
         if unit == "%" and "__" not in name:
@@ -145,21 +147,31 @@ def _launches(table: Table, found: Scan, spellings: dict[str, str]) -> Rows:
         if scale is None:
             problem = f"{name} is in {unit!r}, which is not a unit of it" if unit else f"{name} has no unit"
             remedy = "Export it again, with: ncu --csv --print-units base"
-            raise ReadError(found.path, problem, line=int(rows.lines[np.argmax(known)]), remedy=remedy)
+            raise ReadError(found.path, problem, line=line, remedy=remedy)
         earlier = metrics.get(metric)
         scaled = values * (scale * factor)
         metrics[metric] = scaled if earlier is None else np.where(np.isnan(earlier), scaled, earlier)
         if known.any():
             spelling = name if "__" in name else f'"{name}"'
             spellings.setdefault(metric, spelling if factor == 1 else f"({spelling} / {1 / factor:g})")
-    return rows.with_numbers(metrics)
+    return rows.with_numbers({**metrics, CC: _capabilities(rows, metrics)}, without=[CC])
+
+
+def _capabilities(rows: Rows, metrics: dict[str, Column]) -> Column:
+    """Each launch's compute capability; 0 if it is unknown."""
+    stated = rows.label(CC)
+    values = parse_column(stated.values).values.take(stated.codes)
+    if CC_MAJOR in metrics and CC_MINOR in metrics:
+        values = np.where(np.isnan(values), metrics[CC_MAJOR] + metrics[CC_MINOR] / 10, values)
+    devices = Groups.by([rows.label(DEVICE).codes])
+    return np.nan_to_num(np.where(np.isnan(values), devices.first_known(values)[devices.of_row], values))
 
 
 def _wide_readings(table: Table) -> Iterator[_Reading]:
     for cell, values in table.rows.numbers.items():
         name, unit = _name_and_unit(cell)
         if meaning := meaning_of(name):
-            yield _Reading(meaning, name, unit or table.units.get(cell, ""), values)
+            yield _Reading(meaning, name, unit or table.units.get(cell, ""), values, int(table.rows.lines[0]))
 
 
 def _long_readings(rows: Rows, launches: Groups) -> Iterator[_Reading]:
@@ -169,8 +181,9 @@ def _long_readings(rows: Rows, launches: Groups) -> Iterator[_Reading]:
             own = np.flatnonzero(names.codes == code)
             own_units = units.codes[own]
             for unit in np.flatnonzero(np.bincount(own_units)).tolist():
-                values = launches.first_known(rows.numbers[VALUE], own[own_units == unit])
-                yield _Reading(meaning, name, units.values[unit], values)
+                alike = own[own_units == unit]
+                values = launches.first_known(rows.numbers[VALUE], alike)
+                yield _Reading(meaning, name, units.values[unit], values, int(rows.lines[alike[0]]))
 
 
 def _fingerprint(name: str) -> float:
@@ -180,7 +193,7 @@ def _fingerprint(name: str) -> float:
 
 def _join_passes(rows: Rows) -> Rows:
     """Join the rows of one launch that hold different metrics. Rows that repeat the same ones are further launches."""
-    keys = rows.keys(*_LAUNCH_KEYS)
+    keys = rows.keys(*_LAUNCH_KEYS, CC)
     if len(Groups.by(keys)) < len(rows):
         repeat = Groups.by([*keys, rows.numbers[_SIGNATURE]]).occurrence
         rows = Groups.by([*keys, repeat]).merge(rows)

@@ -199,6 +199,14 @@ def tensor_counters(names: Iterable[str]) -> list[TensorCounter]:
 def amount_formulas(present: Collection[str]) -> dict[str, list[Formula]]:
     """The formulas for a file that has values of these metrics."""
     table = dict(AMOUNTS)
+    for precision in _PACKED:
+        # Once a file counts packed instructions, a launch that lacks them is incomplete.
+        table[precision] = [
+            replace(
+                f, weights={**f.weights, **{name: w for name, w in f.optional.items() if name in present}}, optional={}
+            )
+            for f in AMOUNTS[precision]
+        ]
     for level in ("L1", "L2"):
         # Port traffic is another quantity: it must not fill the gaps of a true count.
         *own, port = AMOUNTS[level]

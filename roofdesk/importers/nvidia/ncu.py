@@ -14,7 +14,6 @@ from roofdesk.importers.contract import Choice, Imported, ReadOptions
 from roofdesk.importers.counters import Derived, Formula, derive
 from roofdesk.importers.gpu_runs import SECONDS, Advice, by_device, launches_of, listed
 from roofdesk.importers.layouts import KERNEL
-from roofdesk.importers.numbers import is_number, parse_number
 from roofdesk.importers.nvidia import metrics
 from roofdesk.importers.nvidia.ceilings import machine_from
 from roofdesk.importers.nvidia.exports import CC, DEVICE_NAME, FORMAT, Export, is_transposed, read_export
@@ -90,10 +89,7 @@ class _Device:
     @cached_property
     def capability(self) -> float:
         """The compute capability, or NaN."""
-        if is_number(text := self.rows.label(CC).at(0)):
-            return parse_number(text)
-        major, minor = (self.counters.get(name) for name in (metrics.CC_MAJOR, metrics.CC_MINOR))
-        return math.nan if major is None or minor is None else float(np.nanmax(major) + np.nanmax(minor) / 10)
+        return float(self.rows.numbers[CC][0]) or math.nan
 
     @property
     def may_be_volta(self) -> bool:
@@ -181,7 +177,8 @@ class _Device:
         if scan.errors:
             yield f"Nsight Compute reported an error, so later launches may be missing: {scan.errors[0][:200]}"
         yield from scan.notices
-        if not self.counters and any("__" in name for name in self.rows.numbers):
+        collected = {name for name in self.rows.numbers if "__" in name} - {metrics.CC_MAJOR, metrics.CC_MINOR}
+        if collected and collected.isdisjoint(self.counters):
             yield (
                 f"{gaps.NO_WORK}, bytes or times: every value is nan or n/a, as when a launch fails. "
                 "Check that the program runs to its end, then profile it again."
