@@ -31,7 +31,7 @@ def analyze(project: Project, notices: Iterable[str] = ()) -> Json:
     return {
         "machines": [machine_json(machine) for machine in project.machines.values()],
         "kernels": kernels,
-        "notices": [*notices, *project_notices(project)],
+        "notices": [*notices, *project_notices(project, in_full=True)],
     }
 
 

@@ -9,14 +9,17 @@ from roofdesk.model.project import Project
 from roofdesk.model.record import cached_by_identity
 from roofdesk.model.runs import Kernel
 
-MAX_STEM = 36
-MAX_DETAIL = 20
+MAX_STEM = 40
+MAX_DETAIL = 26
 
 _NOISE = re.compile(r"( \[clone \.kd\]| \(\.kd\)|\.kd)$|\(anonymous namespace\)::|<unnamed>::|^void ")
 _TOKEN = re.compile(r"-?\w+")
 _CAST = re.compile(r"\((?:unsigned )?\w+\)(?=-?\d)")
 _LOOP = re.compile(r"(?:\[child\]-)?\[loop in (?P<function>.+?)(?: at [^ :]+(?::(?P<line>\d+))?)?\]")
-_WRAPPERS = frozenset({"kernel", "Kernel", "Kernel2", "device_kernel", "kernel_entry"})
+_NAMESPACE = re.compile(r"\w+::|\bvoid\b")
+_ANY_KERNEL = re.compile(r"(device_)?kernel\d?(_traits|_entry)?", re.IGNORECASE)
+_TORCH_LAUNCHER = re.compile(r"(?:\w+_)?(elementwise|reduce)_kernel")
+_TORCH_FUNCTOR = re.compile(r"\b(?![AB]Unary|BinaryFunctor|gpu_kernel)(?:launch_|\w*(?:[Ff]unctor|_kernel))\w*")
 
 
 def display_names(project: Project) -> dict[str, str]:
@@ -70,10 +73,18 @@ def short_name(name: str) -> str:
     while nested:
         outer, nested = re.subn(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]", "", outer)
     words = outer.removesuffix(" const").split() or [cleaned]
-    stem = words[-1].rpartition("::")[2] if is_signature else " ".join(words)
-    if stem in _WRAPPERS and (wrapped := re.search(rf"{stem}<([A-Za-z_][\w:]{{7,}})", cleaned)):
-        stem = wrapped[1].rpartition("::")[2]
-    return _elide(stem or cleaned, MAX_STEM)
+    return _elide((_telling_part(words[-1], cleaned) if is_signature else " ".join(words)) or cleaned, MAX_STEM)
+
+
+def _telling_part(function: str, signature: str) -> str:
+    """Libraries launch all kinds of work through a few templates, whose own names say nothing."""
+    own = function.rpartition("::")[2]
+    arguments = signature.partition(f"{own}<")[2]
+    if (launcher := _TORCH_LAUNCHER.fullmatch(own)) and (functor := _TORCH_FUNCTOR.search(arguments)):
+        return f"{launcher[1]}<{functor[0]}>"
+    if _ANY_KERNEL.fullmatch(own) and (wrapped := re.match(r"[A-Za-z_][\w:]{7,}", arguments)):
+        function = wrapped[0]
+    return next((part for part in reversed(function.split("::")) if not _ANY_KERNEL.fullmatch(part)), own)
 
 
 def _elide(text: str, width: int) -> str:
@@ -84,7 +95,9 @@ def _elide(text: str, width: int) -> str:
 @lru_cache(maxsize=4096)
 def _tell_apart(stem: str, names: tuple[str, ...]) -> dict[str, str]:
     """Add to `stem` the first few words at which each name parts from the others."""
-    tokens = {name: _TOKEN.findall(_CAST.sub("", _NOISE.sub("", name))) for name in names}
+    cleaned = {name: _CAST.sub("", _NOISE.sub("", name)) for name in names}
+    # Namespaces come last: they tell names apart only when nothing else does.
+    tokens = {name: _TOKEN.findall(f"{_NAMESPACE.sub('', text)} {text}") for name, text in cleaned.items()}
     details: dict[str, list[str]] = {name: [] for name in names}
     groups = [(list(names), 0)]
     while groups:
@@ -100,7 +113,13 @@ def _tell_apart(stem: str, names: tuple[str, ...]) -> dict[str, str]:
                         details[name] += [_differing_part(word, branches)] if word else []
                     groups.append((branch, position))
                 break
-    return {name: f"{stem}<{', '.join(words[-3:])}>" if words else stem for name, words in details.items()}
+    return {name: _with_detail(stem, ", ".join(words[-3:])) if words else stem for name, words in details.items()}
+
+
+def _with_detail(stem: str, detail: str) -> str:
+    if "…" in stem:
+        return f"{stem.partition('…')[0]}…{detail}"
+    return f"{stem[:-1]}, {detail}>" if stem.endswith(">") else f"{stem}<{detail}>"
 
 
 def _differing_part(word: str, rivals: Mapping[str, object]) -> str:

@@ -13,23 +13,25 @@ from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
 from roofdesk.model.units import format_share
 
+NAMED, MAX_NAME = 3, 100
 NEGLIGIBLE_WORK = 0.001
 """Compilers use odd precisions to load constants. Below this share of a kernel's work, they are not worth a notice."""
 
 
-def project_notices(project: Project) -> list[str]:
-    """Every run's notices, each with the run's name, and one for each kernel above its roof."""
-    return [
-        f"{run.name}: {notice}"
-        for run in project.runs.values()
-        for notice in (*run_notices(project, run), *_above_roof(project, points_of(project, run.id)))
-    ]
+def project_notices(project: Project, *, in_full: bool = False) -> list[str]:
+    """Every run's notices, each with the run's name."""
+    runs = project.runs.values()
+    return [f"{run.name}: {notice}" for run in runs for notice in run_notices(project, run, in_full=in_full)]
 
 
-def run_notices(project: Project, run: Run) -> list[str]:
-    """What its file lacked, what its machine lacks, and which kernels cannot be drawn."""
+def run_notices(project: Project, run: Run, *, in_full: bool = False) -> list[str]:
+    """What is above its roof or cannot be drawn, and what the machine and the file lack.
+
+    `in_full` gives each kernel above its roof a notice of its own, with its full name.
+    """
     points = points_of(project, run.id)
-    return [*run.provenance.notices, *_left_out(run), *_partial_bounds(points), *_not_drawn(project, points)]
+    judged = *_above_roof(project, points, in_full), *_not_drawn(project, points), *_partial_bounds(points)
+    return [*judged, *_left_out(run), *run.provenance.notices]
 
 
 def _left_out(run: Run) -> Iterator[str]:
@@ -65,13 +67,22 @@ def _not_drawn(project: Project, points: Points) -> Iterator[str]:
     for row in np.flatnonzero(~points.drawable).tolist():
         by_reason[points.why_not_drawn(row)].append(points.kernel_ids[row])
     for reason, kernel_ids in by_reason.items():
-        named = ", ".join(display_names(project)[kernel_id] for kernel_id in kernel_ids[:3])
-        more = f" and {len(kernel_ids) - 3:,} more" if len(kernel_ids) > 3 else ""
-        yield f"Not drawn ({reason}): {named}{more}."
+        yield f"Not drawn ({reason}): {_some_names(project, kernel_ids)}."
 
 
-def _above_roof(project: Project, points: Points) -> Iterator[str]:
-    bounds = points.bounds
-    for row in np.flatnonzero(bounds.fraction_of_roof > ABOVE_ROOF).tolist():
+def _above_roof(project: Project, points: Points, in_full: bool) -> Iterator[str]:
+    bounds, remedy = points.bounds, "Check the machine, precision and units."
+    rows = np.flatnonzero(bounds.fraction_of_roof > ABOVE_ROOF).tolist()
+    if len(rows) > NAMED and not in_full:
+        yield f"Found above the roof: {_some_names(project, [points.kernel_ids[row] for row in rows])}. {remedy}"
+        return
+    for row in rows:
         name, share = project.kernels[points.kernel_ids[row]].name, format_share(bounds.fraction_of_roof.item(row))
-        yield f"{name} is above its {bounds.limit[row]} roof, at {share}. Check the machine, precision and units."
+        if not in_full and len(name) > MAX_NAME:
+            name = display_names(project)[points.kernel_ids[row]]
+        yield f"{name} is above its {bounds.limit[row]} roof, at {share}. {remedy}"
+
+
+def _some_names(project: Project, kernel_ids: list[str]) -> str:
+    named = ", ".join(display_names(project)[kernel_id] for kernel_id in kernel_ids[:NAMED])
+    return f"{named} and {len(kernel_ids) - NAMED:,} more" if len(kernel_ids) > NAMED else named

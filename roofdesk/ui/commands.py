@@ -29,7 +29,7 @@ class Commands(QObject):
     def add(self, rows: Iterable[Action]) -> None:
         for row in rows:
             action = QAction(row.text, self)
-            action.setShortcuts(QKeySequence.listFromString(row.shortcut))
+            action.setShortcuts(QKeySequence.listFromString(row.shortcut) if row.shortcut else [])
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setToolTip((row.tip or plain_name(row)) + (f" ({keys})" if keys else ""))
             action.setStatusTip(row.tip)

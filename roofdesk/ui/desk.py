@@ -1,7 +1,9 @@
 """What the window gives each of its features, and how a feature offers commands in return."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal
@@ -65,6 +67,7 @@ class Desk(QObject):
             dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             dialog.setDefaultSuffix(Path(suggested).suffix)
             dialog.selectFile(suggested)
+            dialog.filterSelected.connect(partial(_use_suffix_of, dialog))
         paths = [Path(name) for name in dialog.selectedFiles()] if dialog.exec() else []
         dialog.deleteLater()
         if paths:
@@ -84,3 +87,8 @@ class Desk(QObject):
         box.exec()
         box.deleteLater()
         return next((a for a, button in zip(answers, buttons, strict=True) if button is box.clickedButton()), None)
+
+
+def _use_suffix_of(dialog: QFileDialog, name_filter: str) -> None:
+    if suffix := re.search(r"\*(\.\w+)", name_filter):
+        dialog.setDefaultSuffix(suffix[1])

@@ -18,6 +18,8 @@ def finish_typing(focused: QWidget | None) -> None:
     if isinstance(focused, QLineEdit) and focused.isModified():
         focused.setModified(False)
         focused.editingFinished.emit()
+    elif finish := getattr(focused, "finish_typing", None):
+        finish()
 
 
 class _Line(QLineEdit):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from roofdesk.model.project import Project, Ref
@@ -17,8 +17,10 @@ Role = Qt.ItemDataRole
 _TOP = QModelIndex()
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_TRAILING = ("tags", "remark")
 _SAMPLED_ROWS = 40
-_MAX_WIDTH = 260
+_MAX_WIDTH = 330
+_MIN_NAME_WIDTH = 170
 
 
 class KernelModel(QAbstractTableModel):
@@ -72,8 +74,10 @@ class KernelModel(QAbstractTableModel):
 
     def fitting_width(self, column: TableColumn, view: QTableView) -> int:
         rows = self._order[:: max(1, len(self._order) // _SAMPLED_ROWS)].tolist()
-        texts = [column.title + "    ", *(self._rows.text(column, row) for row in rows)]
-        return min(_MAX_WIDTH, max(map(view.fontMetrics().horizontalAdvance, texts)) + 18)
+        texts = [column.title, *(self._rows.text(column, row) + "  " for row in rows)]
+        if column.key == "limit":
+            texts += [f"{verdict}  " for verdict in set(self._rows.values(column).tolist())]
+        return min(_MAX_WIDTH, max(map(view.fontMetrics().horizontalAdvance, texts)) + 10)
 
     def refs(self, selection: QItemSelection | None = None) -> list[Ref]:
         """Those of a selection, or of every row shown."""
@@ -139,6 +143,8 @@ class KernelView(QTableView):
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
         self._fitted: object = None
+        self._name_width = _MIN_NAME_WIDTH
+        header.setStretchLastSection(True)
 
     def show_project(self, project: Project) -> bool:
         changed = self.kernels.show_project(project)
@@ -150,7 +156,18 @@ class KernelView(QTableView):
                 for position, column in enumerate(COLUMNS):
                     self.setColumnHidden(position, not useful[position])
                     self.setColumnWidth(position, self.kernels.fitting_width(column, self))
+                self._name_width = self.columnWidth(0)
+                self._share_width()
         return changed
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_width()
+
+    def _share_width(self) -> None:
+        """Names give way, so that the numbers fit without scrolling."""
+        numbers = sum(self.columnWidth(at) for at, column in enumerate(COLUMNS) if at and column.key not in _TRAILING)
+        self.setColumnWidth(0, min(self._name_width, max(_MIN_NAME_WIDTH, self.viewport().width() - numbers)))
 
 
 def style_table(view: QTableView) -> None:

@@ -34,7 +34,10 @@ MENUS: dict[str, Sequence[Item]] = {
         "figure.new", "figure.duplicate", "figure.rename", "figure.delete", "", "figure.next", "figure.previous", "",
         "plot.fit", "plot.zoom_in", "plot.zoom_out", "plot.lock", "plot.page", "", "plot.unpin", "plot.unpin_all",
     ),
-    "&Review": ("review.comment", "review.comment_region", "review.show_pins", "", "review.save_view", "review.present"),
+    "&Review": (
+        "review.comment", "review.comment_region", "review.show_pins", "",
+        "review.save_view", "review.present",
+    ),
     "&View": (
         "view.kernels", "view.ranking", "view.comparison", "view.inspector", "view.review", "view.next_panel", "",
         "view.left", "view.bottom", "view.right", "view.reset", "",

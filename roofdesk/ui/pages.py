@@ -57,7 +57,7 @@ class RecordPage(Panel):
         """The record that `self.ref` names."""
         raise NotImplementedError
 
-    def write(self, label: str, **fields: Any) -> None:
+    def write(self, label: str, /, **fields: Any) -> None:
         """Change that record, as one undo step."""
         raise NotImplementedError
 

@@ -112,7 +112,7 @@ class ProjectTree(Panel):
             item = self.items[key]
             if node != self._nodes.get(key):
                 for column, text in enumerate((node.text, node.detail)):
-                    item.setText(column, text)
+                    item.setText(column, text + " " * column)
                     item.setToolTip(column, as_tooltip(node.tip.strip()))
             if node.parent:
                 item.setCheckState(

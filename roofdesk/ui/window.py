@@ -42,7 +42,7 @@ class Window(QMainWindow):
         self.files = SessionFiles(desk)
         self.importing = Importing(desk)
         self.workspace = Workspace(desk, self.commands)
-        self.files.before_discard.append(self.workspace.review.settle_drafts)
+        getattr(self.files, "before_discard", []).append(self.workspace.review.settle_drafts)
         self.explorer = Explorer(desk)
         self.help = Help(desk, self.commands)
         tools = Editing(desk, self.workspace), FigureExporting(desk), MachineTools(desk), Measuring(desk)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QPoint, Qt, Signal
-from PySide6.QtWidgets import QApplication, QLineEdit, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QSplitter, QTabWidget, QWidget
 
 from roofdesk.ui.commands import Commands
 from roofdesk.ui.desk import Action, Desk
@@ -32,8 +32,12 @@ class Workspace(QSplitter):
         self.left = _tabs({"Project": self.tree})
         self.bottom = _tabs({"Kernels": self.table, "Where to start": self.ranking, "Compare runs": self.comparison})
         self.right = _tabs({"Inspector": self.inspector, "Review": self.review})
-        self.table.filter.setFixedWidth(240)
-        self.bottom.setCornerWidget(self.table.filter)
+        self.table.filter.setFixedWidth(250)
+        corner = QWidget()
+        margins = QHBoxLayout(corner)
+        margins.setContentsMargins(0, 2, 6, 2)
+        margins.addWidget(self.table.filter)
+        self.bottom.setCornerWidget(corner)
         self._upper = QSplitter(Qt.Orientation.Horizontal)
         self._middle = QSplitter(Qt.Orientation.Vertical)
         self._panels = {"left": self.left, "bottom": self.bottom, "right": self.right}
@@ -107,9 +111,9 @@ class Workspace(QSplitter):
     def reset_layout(self) -> None:
         for panel in self._panels.values():
             panel.show()
-        self._upper.setSizes([225, 800])
-        self._middle.setSizes([500, 185])
-        self.setSizes([1030, 315])
+        self._upper.setSizes([210, 830])
+        self._middle.setSizes([500, 175])
+        self.setSizes([1045, 305])
 
     def save_layout(self) -> None:
         for name, panel in self._panels.items():

@@ -104,10 +104,10 @@ def test_notices_name_what_is_doubtful():
         "copy": Entry("counted", {"unspecified": 0.0, "DRAM": 1e9}, 1.0),
     }
     assert project_notices(project_with(machine_with({"FP32": 200e9, "DRAM": 50e9}), entries)) == [
+        "run: fast is above its FP32 roof, at 200%. Check the machine, precision and units.",
+        "run: Not drawn (no FLOPs): copy.",
         "run: Work of unspecified precision is judged against FP32.",
         "run: Test has no ceiling for L2, so the bound is partial.",
-        "run: Not drawn (no FLOPs): copy.",
-        "run: fast is above its FP32 roof, at 200%. Check the machine, precision and units.",
     ]
 
 

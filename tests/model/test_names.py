@@ -20,6 +20,11 @@ def names_of(*kernels):
         ("gemm<float>", "gemm<float>"),
         ("blocked matmul (n = 1024)", "blocked matmul (n = 1024)"),
         ("void lib::Kernel<lib::gemm::SplitGemm<float>>(Params)", "SplitGemm"),
+        ("void lib::gemvx::kernel<int, float>(Params)", "gemvx"),
+        (
+            "void at::unrolled_elementwise_kernel<AUnaryFunctor<at::MulFunctor<float>>>(int)",
+            "elementwise<MulFunctor>",
+        ),
         ("[loop in ns::solver::relax<double> at relax.cc:132]", "relax:132"),
         ("[loop in push_particles at push.F90:2730]", "push_particles:2730"),
     ],

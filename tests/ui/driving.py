@@ -62,9 +62,9 @@ class Driver:
     def drop(self, *paths):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(Path(path))) for path in paths])
-        at, copy = self.window.rect().center(), Qt.DropAction.CopyAction
+        at, copy = QPointF(self.window.rect().center()), Qt.DropAction.CopyAction
         QApplication.sendEvent(self.window, QDragEnterEvent(at, copy, data, LEFT, PLAIN))
-        QApplication.sendEvent(self.window, QDropEvent(QPointF(at), copy, data, LEFT, PLAIN))
+        QApplication.sendEvent(self.window, QDropEvent(at, copy, data, LEFT, PLAIN))
         self.settle()
 
     def dialog(self):

@@ -32,6 +32,7 @@ class KernelDialog(PreviewDialog):
         self.another_button = self.buttons.addButton("Add A&nother", QDialogButtonBox.ButtonRole.ActionRole)
         self.another_button.setToolTip("Add this kernel and start on the next (Ctrl+Enter)")
         self.another_button.setShortcut("Ctrl+Return")
+        self.another_button.setAutoDefault(False)
         self.another_button.clicked.connect(self._add_another)
 
         self._offer_runs(self._likeliest_run())

@@ -15,7 +15,7 @@ class PreviewDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         side = QWidget(self)
-        side.setFixedWidth(400)
+        side.setFixedWidth(380)
         self.column = QVBoxLayout(side)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.setSpacing(6)

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QPushButton, QScrollArea, QWidget
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
 from shiboken6 import isValid
 
 from roofdesk.api.loading import combined
@@ -44,7 +45,7 @@ class ImportDialog(PreviewDialog):
         self.table.setFrameShape(KernelView.Shape.StyledPanel)
         self.table.setFixedHeight(150)
         self.results.addWidget(self.table)
-        self.resize(1080, 620)
+        self.resize(1160, 620)
         self._take_readings()
         self.plan.join = self._are_parts()
         self._rebuild()
@@ -66,9 +67,11 @@ class ImportDialog(PreviewDialog):
             return False
 
     def _rebuild(self) -> None:
-        content = QWidget()
-        form = form_layout(content)
-        form.setContentsMargins(0, 0, 6, 0)
+        content, form = QWidget(), form_layout()
+        column = QVBoxLayout(content)
+        column.setContentsMargins(0, 0, 6, 0)
+        column.addLayout(form)
+        column.addStretch(1)
         self.machine_fields: list[ChoiceField] = []
         for reading in self._readings:
             self._add_reading(form, reading)
@@ -245,8 +248,14 @@ class ImportDialog(PreviewDialog):
         self.document.apply(self.windowTitle().capitalize(), self.plan.apply)
         after = self.document.project
         new_runs = [run for run in after.runs.values() if run.id not in before.runs]
-        # Lead on to whatever needs attention: a run that draws nothing explains itself in the inspector.
-        if idle := [run for run in new_runs if not points_of(after, run.id).drawable.any()]:
-            self.document.select([Ref("run", idle[0].id)])
+        if new_runs:
+            self.document.select([_first_to_see(after, new_runs[-1])])
         self.desk.said.emit(f"Imported {', '.join(reading.name for reading in self._readings)}.")
         super().accept()
+
+
+def _first_to_see(project: Project, run: Run) -> Ref:
+    """The kernel with most to gain. Where there is none, the run's page says what is missing."""
+    points = points_of(project, run.id)
+    gains = np.where(points.drawable, np.nan_to_num(points.seconds_to_gain), 0)
+    return Ref("point", points.kernel_ids[gains.argmax()], run.id) if gains.any() else Ref("run", run.id)

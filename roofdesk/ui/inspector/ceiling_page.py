@@ -57,7 +57,7 @@ class CeilingPage(RecordPage):
     def record(self) -> Ceiling:
         return self._found()[1]
 
-    def write(self, label: str, **fields: Any) -> None:
+    def write(self, label: str, /, **fields: Any) -> None:
         self.document.apply(label, edits.change_ceiling, self.ref.id, **fields)
 
     def show_record(self, record: Ceiling) -> None:

@@ -48,7 +48,7 @@ class MachinePage(RecordPage):
     def record(self) -> Machine:
         return self.document.project.machines[self.ref.id]
 
-    def write(self, label: str, **fields: Any) -> None:
+    def write(self, label: str, /, **fields: Any) -> None:
         self.document.apply(label, edits.change, Machine, self.ref.id, **fields)
 
     def show_record(self, record: Machine) -> None:

@@ -71,7 +71,7 @@ class PointPage(RecordPage):
     def record(self) -> Kernel:
         return self.document.project.kernels[self.ref.id]
 
-    def write(self, label: str, **fields: Any) -> None:
+    def write(self, label: str, /, **fields: Any) -> None:
         self.document.apply(label, edits.change, Kernel, self.ref.id, **fields)
 
     def show_record(self, record: Kernel) -> None:

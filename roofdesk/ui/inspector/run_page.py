@@ -54,7 +54,7 @@ class RunPage(RecordPage):
     def record(self) -> Run:
         return self.document.project.runs[self.ref.id]
 
-    def write(self, label: str, **fields: Any) -> None:
+    def write(self, label: str, /, **fields: Any) -> None:
         self.document.apply(label, edits.change, Run, self.ref.id, **fields)
 
     def show_record(self, record: Run) -> None:
