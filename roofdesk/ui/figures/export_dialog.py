@@ -48,6 +48,7 @@ class ExportDialog(QDialog):
         self._lay_out()
         self.format.set_value(output.suffix)
         self.dpi.set_value(output.dpi)
+        self.transparent.toggled.connect(self.preview.set_transparent)
         self.transparent.setChecked(output.transparent)
         self.page_size.committed.connect(self._set_size)
         self.theme.committed.connect(self._set_theme)

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QColorDialog
+from PySide6.QtWidgets import QColorDialog, QLabel
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.marks import SHAPES
@@ -18,7 +18,7 @@ from roofdesk.ui.fields import ChoiceField, Field, finish_typing, form_layout
 from roofdesk.ui.pages import Panel
 
 _STYLED = ("machine", "ceiling", "run", "point")
-_COLOUR_NAMES = ("Blue", "Vermilion", "Green", "Pink", "Amber", "Sky blue", "Violet", "Brown")
+_COLOUR_NAMES = ("Blue", "Vermilion", "Green", "Pink", "Violet", "Amber", "Sky blue", "Brown")
 _OTHER = "other"
 
 
@@ -81,14 +81,15 @@ class StyleEditor(Panel):
         self._figure_id = ""
         self.colour = ColourField()
         self.marker = ChoiceField("Marker", {"": "Automatic", **{shape: shape.capitalize() for shape in SHAPES}})
-        self.marker_size = points_field("Marker size", 1, 40)
+        self.marker_size = points_field("Marker size or line width", 0.1, 40)
+        self._size_label = QLabel()
         self._form = form_layout(self)
         self._form.addRow("Colour", self.colour)
         self._form.addRow("Marker", self.marker)
-        self._form.addRow("Size", self.marker_size)
+        self._form.addRow(self._size_label, self.marker_size)
         self.colour.chosen.connect(partial(self._write, "colour", "colour"))
         self.marker.committed.connect(partial(self._write, "marker", "marker"))
-        self.marker_size.committed.connect(partial(self._write, "marker size", "size_pt"))
+        self.marker_size.committed.connect(partial(self._write, "size", "size_pt"))
 
     def refresh(self) -> None:
         refs = [ref for ref in self.document.selection if ref.kind in _STYLED]
@@ -102,8 +103,9 @@ class StyleEditor(Panel):
         self.colour.show_colour(style.colour)
         self.marker.set_value(style.marker)
         (self.marker_size.set_value if is_new else self.marker_size.follow)(style.size_pt)
-        for field in (self.marker, self.marker_size):
-            self._form.setRowVisible(field, any(ref.kind != "ceiling" for ref in refs))
+        has_markers = any(ref.kind != "ceiling" for ref in refs)
+        self._form.setRowVisible(self.marker, has_markers)
+        self._size_label.setText("Size" if has_markers else "Line width")
 
     def _write(self, label: str, attribute: str, value: Any) -> None:
         if self._figure_id in self.document.project.figures:

@@ -10,7 +10,7 @@ from roofdesk.model import edits, figure_edits
 from roofdesk.model.figures import Anchor, Annotation
 from roofdesk.model.project import Project
 from roofdesk.ui.plot.navigation import Navigation
-from roofdesk.ui.plot.picking import ENDS, anchor_at, annotation_kind, guide_anchor_at
+from roofdesk.ui.plot.picking import ENDS, anchor_at, annotation_kind, guide_anchor_at, in_panel_of
 from roofdesk.ui.plot.stage import Edit, Stage
 
 _GUIDES = ("hguide", "vguide")
@@ -68,6 +68,8 @@ class Move(Drag):
         stage, handle = self._stage, self._handle
         shift = place[0] - self._start[0], place[1] - self._start[1]
         if handle.role in ENDS or self._is_guide():
+            if annotation_kind(stage.document.project, handle) != "note":
+                place = in_panel_of(self._drawing, handle.box.centre, place)
             find = guide_anchor_at if self._is_guide() else anchor_at
             anchor = find(self._drawing, place, stage.snapping_reach(snap))
             moved: dict[str, Any] = {"end" if handle.role == "end" else "anchor": anchor}

@@ -112,6 +112,12 @@ def anchor_at(drawing: Drawing, place: XY, reach: float | None) -> Anchor:
     return Anchor("data", x=intensity, y=rate)
 
 
+def in_panel_of(drawing: Drawing, start: XY, place: XY) -> XY:
+    """`place`, kept within the axes that `start` is in, if any: nothing is drawn from one panel to another."""
+    rect = drawing.panel_at(*start).axes.rect
+    return rect.nearest(*place) if rect.contains(*start) else place
+
+
 def _roundest(value: float, decade_pt: float) -> float:
     """The number with the fewest digits that the pointer cannot tell from `value`: 2.5, and not 2.49713."""
     rounded = (float(f"{value:.{digits}g}") for digits in range(1, 18))

@@ -7,7 +7,7 @@ from typing import Literal
 from roofdesk.figure.geometry import XY, Box
 from roofdesk.model.figures import Anchor
 from roofdesk.ui.plot.drags import Drag
-from roofdesk.ui.plot.picking import anchor_at, data_anchor_at, guide_anchor_at
+from roofdesk.ui.plot.picking import anchor_at, data_anchor_at, guide_anchor_at, in_panel_of
 from roofdesk.ui.plot.stage import Edit, Stage
 
 Takes = Literal["place", "line", "span", "place or region"]
@@ -39,6 +39,8 @@ class Placing(Drag):
             self._first = place, self._anchor_at(place, snap, in_region=self.tool.takes == "place or region")
 
     def move(self, place: XY, snap: bool) -> None:
+        if self._first:
+            place = in_panel_of(self._stage.last_sheet.drawing, self._first[0], place)
         in_region = self._first is not None and self.tool.takes == "place or region"
         self._place, self.anchor = place, self._anchor_at(place, snap, in_region=in_region)
         self.rubber_band = Box.around(self._first[0], place) if self._first and in_region else None

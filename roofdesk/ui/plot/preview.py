@@ -15,7 +15,7 @@ class FigurePreview(QWidget):
 
     def __init__(self, parent: QWidget | None = None, *, as_page: bool = False) -> None:
         super().__init__(parent)
-        self._as_page = as_page
+        self._as_page, self._transparent = as_page, False
         self._project = Project()
         self._figure: Figure = self._project.figure_named(None)
         self._sheet: Sheet | None = None
@@ -28,6 +28,10 @@ class FigurePreview(QWidget):
         self._project = project
         self._figure = project.figures[figure_id] if figure_id else project.figure_named(None)
         self._redraw()
+
+    def set_transparent(self, transparent: bool) -> None:
+        self._transparent = transparent
+        self.update()
 
     @property
     def sheet(self) -> Sheet:
@@ -48,7 +52,7 @@ class FigurePreview(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            paint_sheet(painter, self.sheet, self.size())
+            paint_sheet(painter, self.sheet, self.size(), transparent=self._transparent)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._redraw()

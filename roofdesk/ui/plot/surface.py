@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPalette
+from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter, QPalette
 
 from roofdesk.figure.drawing import Drawing
 from roofdesk.figure.geometry import XY, Box
@@ -82,7 +82,7 @@ def lay_out(
     return Sheet(drawing, PageMap(scale), as_page)
 
 
-def paint_sheet(painter: QPainter, sheet: Sheet, size: QSize) -> None:
+def paint_sheet(painter: QPainter, sheet: Sheet, size: QSize, *, transparent: bool = False) -> None:
     """Cover a widget of `size`. The painter is left as it was."""
     from roofdesk.render.paint import paint
 
@@ -93,10 +93,19 @@ def paint_sheet(painter: QPainter, sheet: Sheet, size: QSize) -> None:
         painter.fillRect(whole, QGuiApplication.palette().color(QPalette.ColorRole.Mid))
         _paint_shadow(painter, sheet.page_map.rect(page))
         painter.setClipRect(sheet.page_map.rect(page))
-    painter.fillRect(whole, QColor(drawing.background))
+    painter.fillRect(whole, _chequers(drawing.background) if transparent else QColor(drawing.background))
     sheet.page_map.apply(painter)
     paint(painter, drawing, background=False)
     painter.restore()
+
+
+def _chequers(background: str) -> QImage:
+    tile = QImage(16, 16, QImage.Format.Format_RGB32)
+    tile.fill(background)
+    with QPainter(tile) as painter:
+        for corner in (0, 8):
+            painter.fillRect(corner, corner, 8, 8, QColor(128, 128, 128, 40))
+    return tile
 
 
 def _paint_shadow(painter: QPainter, page: QRectF) -> None:
