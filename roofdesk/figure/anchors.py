@@ -12,6 +12,8 @@ def locate(project: Project, stage: Stage, axes: Axes, page: Box, anchor: Anchor
     """The place on the page, in view or not; None if what the anchor names is not on this panel."""
     if anchor.kind == "page":
         return anchor.x * page.width, anchor.y * page.height
+    if anchor.panel not in ("", stage.key) and any(other.key == anchor.panel for other in stage.scene.stages):
+        return None
     if anchor.kind == "data":
         return axes.to_page(anchor.x, anchor.y) if anchor.x > 0 and anchor.y > 0 else None
     if anchor.kind == "point":

@@ -13,7 +13,7 @@ from roofdesk.figure.anchors import locate
 from roofdesk.figure.annotations import draw_annotations
 from roofdesk.figure.drawing import Drawing, Panel, Plan
 from roofdesk.figure.encoding import LegendEntry, MarkerStyle
-from roofdesk.figure.fit import fitted_view
+from roofdesk.figure.fit import fitted_view, including
 from roofdesk.figure.frame import Frame, Margins, Wording, frame_for
 from roofdesk.figure.geometry import Axes, Box
 from roofdesk.figure.kernel_labels import Census, ask_extra_labels, ask_kernel_labels, census, key_entry
@@ -27,6 +27,7 @@ from roofdesk.figure.space import Ink, of_box
 from roofdesk.figure.text import Measure, outline_of
 from roofdesk.figure.theme import Look, Theme, blend, load_theme, look_for
 from roofdesk.figure.visibility import content_of
+from roofdesk.model import edits
 from roofdesk.model.figures import Figure, View
 from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project, Ref
@@ -71,18 +72,13 @@ def draw(
 
 def _view_of(project: Project, figure: Figure, theme: Theme) -> View:
     """The figure's own ranges or those that it shares. Unless set, they fit all the figures that share them."""
-    sharing = [figure]
-    if figure.id in project.figures:
-        owner = project.view_owner(figure.id)
-        if owner.id != figure.id and owner.view:
-            return owner.view
-        others = (other for other in project.figures.values() if other.id != figure.id)
-        sharing += [other for other in others if project.view_owner(other.id) is owner]
-        if owner.id == figure.id and figure.view:
-            return figure.view
-    elif figure.view:
-        return figure.view
-    return fitted_view(*(scene_of(content_of(project, one), theme) for one in sharing))
+    project = edits.put(project, figure)
+    owner = project.view_owner(figure.id)
+    if owner.view:
+        return owner.view
+    sharing = {key: one for key, one in project.figures.items() if project.view_owner(key) is owner}
+    fitted = fitted_view(*(scene_of(content_of(project, one), theme) for one in sharing.values()))
+    return including(fitted, (one for one in project.annotations.values() if one.figure_id in sharing))
 
 
 class _Attempt(NamedTuple):
@@ -245,7 +241,7 @@ class _Job:
         plots = []
         for index, (stage, axes) in enumerate(zip(self.scene.stages, all_axes, strict=True)):
             dots = stage.dots.sized(dot_sizes(self.look, stage))
-            panel = Panel(axes, stage.title, dots, partial(locate, self.project, stage, axes, self.page))
+            panel = Panel(axes, stage.key, stage.title, dots, partial(locate, self.project, stage, axes, self.page))
             plots.append(Plot(stage, panel, index))
         return plots
 

@@ -87,6 +87,8 @@ def _indices(refs: Sequence[Ref]) -> dict[Ref, int]:
 @dataclass(frozen=True, eq=False)
 class Panel:
     axes: Axes
+    key: str
+    """Its machine's id or its op class, for `Anchor.panel`; empty for a single panel."""
     title: str
     dots: Dots
     locate: Callable[[Anchor], XY | None]

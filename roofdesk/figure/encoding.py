@@ -17,6 +17,7 @@ from roofdesk.model import hardware
 from roofdesk.model.figures import Encoding, Style
 from roofdesk.model.machines import Ceiling
 from roofdesk.model.names import display_names
+from roofdesk.model.points import points_of
 from roofdesk.model.ranking import lineage
 
 SLOTS = len(SHAPES)
@@ -159,7 +160,7 @@ class Encoder:
             names = {machine.id: machine.name for machine in project.machines.values()}
             return _categorise(encoding, cast.machine_id[owner], names, tuple(self.content.ceilings), "no machine")
         if encoding == "precision":
-            everywhere = [op for points in self.content.points.values() for op in points.bounds.op_classes]
+            everywhere = [op for run_id in project.runs for op in points_of(project, run_id).bounds.op_classes]
             return _categorise(
                 encoding,
                 cast.op_class[owner],

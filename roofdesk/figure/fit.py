@@ -1,10 +1,13 @@
 """The ranges that show everything, with room for the roofs' labels."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from roofdesk.figure.scene import Scene
-from roofdesk.model.figures import View
+from roofdesk.model.figures import Annotation, View
 from roofdesk.model.record import cached_by_identity
+from roofdesk.model.units import LARGEST, SMALLEST
 
 _EMPTY = View(0.01, 1000, 1e9, 1e14)
 
@@ -16,10 +19,8 @@ def fitted_view(*scenes: Scene) -> View:
     ys: list[float] = []
     stages = [stage for scene in scenes for stage in scene.stages]
     for stage in stages:
-        columns: list[tuple[np.ndarray, np.ndarray]] = [
-            (stage.dots.log_x, stage.dots.log_y),
-            *((spots.log_x, spots.log_y) for spots, _ in stage.launches),
-        ]
+        columns: list[tuple[np.ndarray, np.ndarray]] = [(stage.dots.log_x, stage.dots.log_y)]
+        columns += [(spots.log_x, spots.log_y) for spots, _ in stage.launches]
         for log_x, log_y in columns:
             if len(log_x):
                 xs += [float(np.min(log_x)), float(np.max(log_x))]
@@ -49,6 +50,19 @@ def fitted_view(*scenes: Scene) -> View:
     return View(
         *(10.0 ** min(max(value, -90 + index), 90 + index) for index, value in enumerate((left, right, bottom, top)))
     )
+
+
+def including(view: View, annotations: Iterable[Annotation]) -> View:
+    """`view`, widened only if an annotation at a data position would be out of sight."""
+    x_min, x_max, y_min, y_max = view.x_min, view.x_max, view.y_min, view.y_max
+    for annotation in annotations:
+        for anchor in (annotation.anchor, annotation.end):
+            if anchor and anchor.kind == "data":
+                if annotation.kind != "hguide" and SMALLEST <= anchor.x <= LARGEST and not x_min <= anchor.x <= x_max:
+                    x_min, x_max = min(x_min, anchor.x / 1.5), max(x_max, anchor.x * 1.5)
+                if annotation.kind != "vguide" and SMALLEST <= anchor.y <= LARGEST and not y_min <= anchor.y <= y_max:
+                    y_min, y_max = min(y_min, anchor.y / 1.5), max(y_max, anchor.y * 1.5)
+    return View(x_min, x_max, y_min, y_max)
 
 
 def _range(values: list[float], below: float, above: float, least: float) -> tuple[float, float]:

@@ -42,6 +42,7 @@ class Stage:
     """One panel's share of the scene."""
 
     scene: "Scene"
+    key: str
     title: str
     rows: Rows
     """Of the cast, rising."""
@@ -163,13 +164,15 @@ class Scene:
                 rows = np.flatnonzero(cast.machine_id == machine_id)
                 ceilings = {key: own for key, own in content.ceilings.items() if key == machine_id}
                 if len(rows) or ceilings:
-                    stages.append(Stage(self, title, rows, ceilings))
+                    stages.append(Stage(self, machine_id, title, rows, ceilings))
         elif content.figure.panels == "precision":
             flat = {c.resource for own in content.ceilings.values() for c in own if not c.is_memory}
             for op_class in sorted(set(cast.op_class) or flat, key=hardware.resource_order):
                 title = "Unspecified precision" if op_class == hardware.UNSPECIFIED else op_class
-                stages.append(Stage(self, title, np.flatnonzero(cast.op_class == op_class), self._roofs_for(op_class)))
-        return stages or [Stage(self, "", np.arange(len(cast)), content.ceilings)]
+                stages.append(
+                    Stage(self, op_class, title, np.flatnonzero(cast.op_class == op_class), self._roofs_for(op_class))
+                )
+        return stages or [Stage(self, "", "", np.arange(len(cast)), content.ceilings)]
 
     def _roofs_for(self, op_class: str) -> dict[str, list[Ceiling]]:
         ceilings = {}

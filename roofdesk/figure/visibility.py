@@ -191,7 +191,13 @@ class Content:
         """The op classes and levels of the points on one machine, or on any."""
         runs = self.project.runs
         own = (used for key, used in self._resources_by_run.items() if machine_id in (None, runs[key].machine_id))
-        return set[str]().union(*own)
+        ghosts = {
+            projection.op_class
+            for projection in self.project.projections.values()
+            if projection.figure_id == self.figure.id and projection.run_id in self.rows and projection.op_class
+            if machine_id in (None, projection.machine_id or runs[projection.run_id].machine_id)
+        }
+        return ghosts.union(*own)
 
     @cached_property
     def ceilings(self) -> dict[str, list[Ceiling]]:

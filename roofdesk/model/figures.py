@@ -37,6 +37,8 @@ class Anchor(Record, frozen=True):
     """data: FLOP/byte. ceiling: the intensity along it. page: the share of the page's width."""
     y: float = 0.0
     """data: FLOP/s. page: the share of the page's height."""
+    panel: str = ""
+    """The machine's id or the op class of the one panel that it is on, for as long as the figure has that panel."""
 
 
 class Style(Record, frozen=True):
@@ -45,6 +47,7 @@ class Style(Record, frozen=True):
     colour: str = ""
     marker: str = ""
     size_pt: float | None = None
+    """Of a marker; of a ceiling, its line's width; of an annotation, its text's size."""
 
 
 class Annotation(Record, frozen=True):

@@ -228,6 +228,15 @@ def test_panels_share_axes_and_hold_their_own_points():
     assert [drawing.refs_in(panel.axes.rect) for panel in drawing.panels] == [[point_ref(name)] for name in entries]
 
 
+def test_a_note_stays_on_its_panel_while_there_is_one():
+    entries = {"double": counted(1e9, 1e9, 0.01, "FP64"), "single": counted(1e10, 1e9, 0.01)}
+    note = Annotation("note", FIRST_FIGURE_ID, Anchor("data", x=30, y=3e11, panel="FP32"), text="here", id="n")
+    project = edits.put(project_with(machine_with(RICH), entries), note)
+    for panels, key in (("precision", "FP32"), ("single", "")):
+        drawing = drawn(project, panels=panels)
+        assert drawing.panel_at(*handle(drawing, Ref("annotation", "n"), "text").box.centre).key == key
+
+
 def test_figures_that_share_ranges_fit_together_or_follow_their_owner():
     other = Figure("Other", shown={"run": False}, view_from=FIRST_FIGURE_ID, id="other")
     project = edits.put(textbook(), other)
@@ -286,6 +295,19 @@ def test_annotations_sit_on_the_numbers(kind, text, corner):
     assert not text or text in words(drawing)
     bodies = [one for one in drawing.handles_of(Ref("annotation", "a")) if one.role == "body"]
     assert any(data_at(drawing, place) == pytest.approx(corner) for body in bodies for place in body.outline)
+
+
+def test_the_fitted_view_reaches_a_guide_that_is_beyond_the_data():
+    guide = Annotation("hguide", FIRST_FIGURE_ID, Anchor("data", x=1e9, y=5e12))
+    drawing = drawn(edits.put(textbook(), guide))
+    assert "5 TFLOP/s" in words(drawing)
+    assert drawing.view.x_max == drawn(textbook()).view.x_max
+
+
+def test_a_projection_brings_the_roof_that_it_sits_on():
+    project = project_with(machine_with(RICH), {"k": counted(1e12, 1e9, 0.1)})
+    projection = Projection(FIRST_FIGURE_ID, "run", new_kernel("k").id, op_class="FP16")
+    assert "FP16 80 TFLOP/s" in words(drawn(edits.put(project, projection)))
 
 
 def test_launches_are_clouds_without_warm_up_that_outlive_other_edits():

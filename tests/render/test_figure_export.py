@@ -10,7 +10,7 @@ from PySide6.QtSvg import QSvgRenderer
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.build import draw
-from roofdesk.figure.marks import Font
+from roofdesk.figure.marks import Font, Text
 from roofdesk.figure.text import bundled_width
 from roofdesk.model import edits
 from roofdesk.model.figures import Figure
@@ -56,12 +56,15 @@ def test_a_png_has_the_size_dpi_and_pixels_of_the_image(tmp_path):
 
 def test_the_svg_is_the_same_picture():
     drawing = draw(gpp(), COLUMN)
+    for layer in drawing.layers:
+        # Qt's SVG reader rounds font sizes.
+        layer.marks[:] = [mark for mark in layer.marks if not isinstance(mark, Text)]
     painted = export.to_image(drawing, 288)
     rendered = painted.copy()
     rendered.fill("black")
     with QPainter(rendered) as painter:
         QSvgRenderer(export.to_svg(drawing).encode()).render(painter)
-    assert (abs(grey(painted) - grey(rendered)) > 128).mean() < 0.01
+    assert (abs(grey(painted) - grey(rendered)) > 128).mean() < 0.0005
 
 
 def test_names_stay_text_in_an_svg():
