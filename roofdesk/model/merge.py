@@ -121,13 +121,17 @@ class Merge:
 
     def _merge_parts(self, address: Address, ours: _Held, theirs: _Held) -> tuple[Any, Stamp]:
         our_parts, their_parts = parts_of(ours.value), parts_of(theirs.value)
+        ours_within, theirs_within = as_branch(ours.stamp), as_branch(theirs.stamp)
         values, stamps = {}, {}
         for key in {**our_parts, **their_parts}:
-            one = _Held("ours", our_parts.get(key, ABSENT), stamp_of(ours.stamp, key))
-            other = _Held("theirs", their_parts.get(key, ABSENT), stamp_of(theirs.stamp, key))
-            if one.value == other.value:
-                value, stamp = one.value, self._join(one.stamp, other.stamp)
-            elif one.value is ABSENT or other.value is ABSENT:
+            value, rival = our_parts.get(key, ABSENT), their_parts.get(key, ABSENT)
+            stamp = ours_within.parts.get(key, ours_within.rest)
+            rivals_stamp = theirs_within.parts.get(key, theirs_within.rest)
+            if value == rival:
+                values[key], stamps[key] = value, stamp if stamp == rivals_stamp else self._join(stamp, rivals_stamp)
+                continue
+            one, other = _Held("ours", value, stamp), _Held("theirs", rival, rivals_stamp)
+            if one.value is ABSENT or other.value is ABSENT:
                 value, stamp = self._merge_lone((*address, key), other if one.value is ABSENT else one)
             elif divisible(one.value, other.value):
                 value, stamp = self._merge_parts((*address, key), one, other)
@@ -136,7 +140,7 @@ class Merge:
             if value is not ABSENT:
                 values[key], stamps[key] = value, stamp
         merged = values if isinstance(ours.value, dict) else replace(ours.value, **values)
-        return merged, branch(self._joined(born_of(ours.stamp), born_of(theirs.stamp)), stamps)
+        return merged, branch(self._joined(ours_within.born, theirs_within.born), stamps)
 
     def _merge_whole(
         self, address: Address, ours: _Held, theirs: _Held, owners: tuple[_Held, _Held]

@@ -70,9 +70,10 @@ def _restamp(old: Any, new: Any, stamp: Stamp, revision: str) -> Stamp:
     if not divisible(old, new):
         return Branch(born_of(stamp), revision)
     before = parts_of(old)
+    within = as_branch(stamp)
     # A part that is gone leaves no trace: having seen its birth, and not having it, says that it was deleted.
     parts = {
-        key: _restamp(before[key], value, stamp_of(stamp, key), revision) if key in before else revision
+        key: _restamp(before[key], value, within.parts.get(key, within.rest), revision) if key in before else revision
         for key, value in parts_of(new).items()
     }
     return branch(born_of(stamp), parts)
@@ -105,8 +106,8 @@ def value_at(value: Any, address: Address) -> Any:
 
 def branch(born: str, parts: dict[str, Stamp]) -> Stamp:
     """The shortest stamp that gives each of `parts` its own."""
-    plain = Counter(stamp for stamp in parts.values() if isinstance(stamp, str))
-    rest = plain.most_common(1)[0][0] if plain else born
+    plain = [stamp for stamp in parts.values() if isinstance(stamp, str)]
+    rest = born if 2 * plain.count(born) >= len(plain) else Counter(plain).most_common(1)[0][0]
     others = {key: stamp for key, stamp in parts.items() if stamp != rest}
     return Branch(born, rest, others) if others or rest != born else born
 

@@ -37,7 +37,7 @@ class TooLarge(ValueError):
 def image(records: bytes, columns: Sequence[Array], progress: Progress) -> memoryview:
     """The file's bytes. It is built in memory, as HDF5 can crash the process when a write fails on a full disk."""
     _require_size(len(records), sum(column.nbytes for column in columns), len(columns))
-    arrays = {"project": np.frombuffer(records, np.uint8), **{f"columns/{n}": c for n, c in enumerate(columns)}}
+    arrays = {"records": np.frombuffer(records, np.uint8), **{f"columns/{n}": c for n, c in enumerate(columns)}}
     total, done = sum(array.nbytes for array in arrays.values()), 0
     stream = io.BytesIO()
     with h5py.File(stream, "w", libver=("v110", "v110")) as file:
@@ -77,7 +77,7 @@ def read(file: h5py.File, file_bytes: int, progress: Progress) -> tuple[Array, l
         raise ValueError("it does not hold just the two parts of a session")
     group = _member(root, "columns", h5py.h5g.GroupID)
     _require_size(0, 0, group.get_num_objs())
-    datasets = [_dataset(root, "project"), *(_dataset(group, str(number)) for number in range(group.get_num_objs()))]
+    datasets = [_dataset(root, "records"), *(_dataset(group, str(number)) for number in range(group.get_num_objs()))]
     sizes = [dataset.shape[0] * dataset.dtype.itemsize for dataset in datasets]
     _require_size(sizes[0], sum(sizes[1:]), len(sizes) - 1)
     if sum(sizes) > MAX_EXPANSION * file_bytes:

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from roofdesk.model.launches import Codes, Launches
@@ -18,18 +19,17 @@ Array = NDArray[Any]
 _MAX_STAMP_DEPTH = 16
 
 
-class _StoredLineage(msgspec.Struct, forbid_unknown_fields=True):
+class _Stored(msgspec.Struct, forbid_unknown_fields=True):
+    project: Project
     seen: list[str]
     stamps: Stamp
 
 
-def encode(project: Project) -> tuple[bytes, list[Array]]:
-    """`project` must have no unsaved changes, or they would go unstamped."""
+def encode(project: Project, version: Version) -> tuple[bytes, list[Array]]:
+    """`version` is `project`, stamped."""
     columns: list[Array] = []
 
     def plain(value: object) -> object:
-        if isinstance(value, Lineage):
-            return _StoredLineage(sorted(value.version.seen), value.version.stamps)
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray):
@@ -39,20 +39,18 @@ def encode(project: Project) -> tuple[bytes, list[Array]]:
         columns.append(value)
         return len(columns) - 1
 
-    def typed(project: Project) -> Project:
-        runs = {key: msgspec.structs.replace(run, launches=_stored(run.launches)) for key, run in project.runs.items()}
-        return msgspec.structs.replace(project, runs=runs)
-
+    runs = {run_id: replace(run, launches=_typed(run.launches)) for run_id, run in project.runs.items()}
+    stored = _Stored(replace(project, runs=runs, lineage=msgspec.UNSET), sorted(version.seen), version.stamps)
     try:
-        return msgspec.json.encode(typed(project), enc_hook=plain), columns
+        return msgspec.json.encode(stored, enc_hook=plain), columns
     except UnicodeEncodeError:
         # A file name that is not UTF-8 leaves surrogates in a run's name.
         columns.clear()
-        text = json.dumps(msgspec.to_builtins(typed(project), enc_hook=plain), ensure_ascii=False)
+        text = json.dumps(msgspec.to_builtins(stored, enc_hook=plain), ensure_ascii=False)
         return text.encode(errors="replace"), columns
 
 
-def _stored(launches: Launches) -> Launches:
+def _typed(launches: Launches) -> Launches:
     def floats(column: Array) -> Array:
         return np.asarray(column, "<f8")
 
@@ -70,23 +68,17 @@ def decode(records: bytes | memoryview, columns: Sequence[Array]) -> Project:
     unused = dict(enumerate(columns))
 
     def restore(kind: Any, value: Any) -> object:
-        if kind is Lineage:
-            stored = msgspec.convert(value, _StoredLineage)
-            _check_stamp(stored.stamps, seen := frozenset(stored.seen), _MAX_STAMP_DEPTH)
-            return Lineage(Version(None, stored.stamps, seen))
         dtype = np.dtype(np.int32 if kind == Codes else np.float64)
         column = np.zeros(0, dtype) if value is None else unused.pop(value, None)
         if column is None or column.dtype != dtype:
             raise ValueError("a column is missing, used twice or of the wrong type")
         return column
 
-    project = msgspec.json.decode(records, type=Project, dec_hook=restore)
+    stored = msgspec.json.decode(records, type=_Stored, dec_hook=restore)
     if unused:
         raise ValueError("a column belongs to no run")
-    stored = project.lineage.version
-    if stored.seen:
-        project.lineage.advance(Version(content_of(project), stored.stamps, stored.seen))
-    return project
+    _check_stamp(stored.stamps, seen := frozenset(stored.seen), _MAX_STAMP_DEPTH)
+    return replace(stored.project, lineage=Lineage(Version(content_of(stored.project), stored.stamps, seen)))
 
 
 def _check_stamp(stamp: Stamp, seen: frozenset[str], depth: int) -> None:

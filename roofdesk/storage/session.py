@@ -103,7 +103,7 @@ def write_session(
     version = stamped(project, lineage.saves.get(real))
     saved = replace(project, lineage=Lineage(version))
     try:
-        text, columns = records.encode(saved)
+        text, columns = records.encode(project, version)
         # A file that would not open must never take the place of one that does.
         validate(records.decode(text, columns))
         image = container.image(text, columns, progress)

@@ -149,7 +149,7 @@ def test_an_untouched_thing_is_deleted_without_a_question_and_leaves_no_text(bas
     base = mailed(edits.add_tags(noted(base, "secret note"), [DOT], {"secret tag": ""}))
     result = mailed(merged(with_dram(base, 40e9), without_run(base)))
     assert not (result.runs or result.kernels or result.annotations)
-    assert b"secret" not in records.encode(result)[0]
+    assert b"secret" not in records.encode(result, stamped(result))[0]
 
 
 def test_a_figure_always_remains(base):

@@ -113,8 +113,8 @@ def test_a_launch_must_belong_to_a_kernel(path, code):
 
 def rewrite(path, text):
     with h5py.File(path, "r+") as file:
-        del file["project"]
-        file.create_dataset("project", data=np.frombuffer(text.encode(), np.uint8), chunks=(len(text),), **PACKED)
+        del file["records"]
+        file.create_dataset("records", data=np.frombuffer(text.encode(), np.uint8), chunks=(len(text),), **PACKED)
 
 
 @pytest.mark.parametrize(
@@ -130,13 +130,15 @@ def rewrite(path, text):
         (("figures", FIGURE, "width_pt"), 1e12, "width_pt"),
         (("figures", FIGURE, "view_from"), "gone", "a figure refers"),
         (("annotations", "note", "anchor", "run_id"), "gone", "an annotation refers"),
-        (("lineage", "seen"), [], "has not seen"),
+        (("seen",), [], "has not seen"),
+        (("lineage",), None, "damaged"),
         (("script",), "print()", "unknown field"),
     ],
 )
 def test_records_are_checked_in_full(path, address, value, problem):
     with h5py.File(path) as file:
-        part = records = json.loads(file["project"][:].tobytes())
+        records = json.loads(file["records"][:].tobytes())
+    part = records if address == ("seen",) else records["project"]
     for key in address[:-1]:
         part = part[key]
     part[address[-1]] = value
@@ -149,7 +151,7 @@ def test_records_are_checked_in_full(path, address, value, problem):
 def test_deeply_nested_stamps_are_refused(path, depth):
     stamps = '["a","a",{"runs":' * depth + '"a"' + "}]" * depth
     with h5py.File(path) as file:
-        text = file["project"][:].tobytes().decode()
-    rewrite(path, text[: text.index('"lineage"')] + f'"lineage":{{"seen":["a"],"stamps":{stamps}}}}}')
+        text = file["records"][:].tobytes().decode()
+    rewrite(path, text[: text.index('"seen"')] + f'"seen":["a"],"stamps":{stamps}}}')
     with pytest.raises(ReadError):
         load_session(path)
