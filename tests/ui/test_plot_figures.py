@@ -11,8 +11,8 @@ from roofdesk.render.export import to_image
 from roofdesk.ui.figures.annotation_page import AnnotationPage
 from roofdesk.ui.figures.exporting import FigureExporting
 from roofdesk.ui.figures.figure_page import FigurePage
-from roofdesk.ui.figures.style_editor import StyleEditor
-from tests.projects import point_ref, textbook
+from roofdesk.ui.figures.style_editor import LegendStyleEditor, StyleEditor
+from tests.projects import gpp, point_ref, textbook
 from tests.ui.plot_driver import Button, Driver, Key
 
 ONE_COLUMN = (252, 189)
@@ -254,3 +254,12 @@ def test_the_style_editor_styles_the_selection_and_forgets_automatic_styles(plot
     editor.marker.choose("")
     enter(editor.marker_size, "")
     assert plot.document.figure.styles == {}
+
+
+def test_a_memory_level_is_recoloured_by_its_legend_entry(plot):
+    plot.document.load(gpp())
+    editor = beside(plot, LegendStyleEditor)
+    editor.entry.choose("L2")
+    editor.colour.choose("#808080")
+    assert plot.document.figure.styles == {"L2": Style("#808080")}
+    assert any(getattr(mark, "fill", "") == "#808080" for mark in plot.view.drawing.marks)

@@ -20,7 +20,7 @@ from roofdesk.model.units import Dimension, parse_quantity
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import ChoiceField, Field, QuantityField
 from roofdesk.ui.figures.controls import RangesField, SizeField, theme_field, view_shown, with_ranges
-from roofdesk.ui.figures.style_editor import points_field
+from roofdesk.ui.figures.style_editor import LegendStyleEditor, points_field
 from roofdesk.ui.pages import RecordPage
 
 _ENCODINGS = {
@@ -45,6 +45,7 @@ class FigurePage(RecordPage):
         self._add_page(self.add_section("Page"))
         self._add_kernels(self.add_section("Kernels"))
         self._add_marks(self.add_section("Colours, shapes and trajectories", expanded=False))
+        self.add_section("Legend styles", LegendStyleEditor(desk), expanded=False)
         self._add_axes(self.add_section("Axes", expanded=False))
         self._add_text(self.add_section("Font", expanded=False))
         for label in self.findChildren(QLabel):

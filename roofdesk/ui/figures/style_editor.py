@@ -1,4 +1,4 @@
-"""Colour, marker and size of whatever is selected, in the current figure."""
+"""Colour, marker and size of whatever is selected, or of a legend's entry, in the current figure."""
 
 from functools import partial
 from typing import Any
@@ -9,13 +9,16 @@ from PySide6.QtWidgets import QColorDialog, QLabel
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.marks import SHAPES
+from roofdesk.figure.scene import scene_of
 from roofdesk.figure.theme import load_theme
+from roofdesk.figure.visibility import content_of
 from roofdesk.model import figure_edits
 from roofdesk.model.figures import Style
 from roofdesk.model.units import Dimension, format_number, parse_quantity
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import ChoiceField, Field, finish_typing, form_layout
 from roofdesk.ui.pages import Panel
+from roofdesk.ui.plot.surface import screen_theme
 
 _STYLED = ("machine", "ceiling", "run", "point")
 _COLOUR_NAMES = ("Blue", "Vermilion", "Green", "Pink", "Violet", "Amber", "Sky blue", "Brown")
@@ -93,7 +96,10 @@ class StyleEditor(Panel):
 
     def refresh(self) -> None:
         refs = [ref for ref in self.document.selection if ref.kind in _STYLED]
-        keys, figure = [ref.id for ref in refs], self.document.figure
+        self._show([ref.id for ref in refs], has_markers=any(ref.kind != "ceiling" for ref in refs))
+
+    def _show(self, keys: list[str], *, has_markers: bool) -> None:
+        figure = self.document.figure
         is_new = (keys, figure.id) != (self._keys, self._figure_id)
         if is_new:
             finish_typing(self.focusWidget())
@@ -103,7 +109,6 @@ class StyleEditor(Panel):
         self.colour.show_colour(style.colour)
         self.marker.set_value(style.marker)
         (self.marker_size.set_value if is_new else self.marker_size.follow)(style.size_pt)
-        has_markers = any(ref.kind != "ceiling" for ref in refs)
         self._form.setRowVisible(self.marker, has_markers)
         self._size_label.setText("Size" if has_markers else "Line width")
 
@@ -111,3 +116,20 @@ class StyleEditor(Panel):
         if self._figure_id in self.document.project.figures:
             edit = figure_edits.set_style
             self.document.apply(f"Change {label}", edit, self._figure_id, self._keys, **{attribute: value})
+
+
+class LegendStyleEditor(StyleEditor):
+    """For what colours and shapes stand for and cannot be selected, such as a memory level or a tag's value."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.entry = ChoiceField("Entry of the legend")
+        self._form.insertRow(0, "Entry", self.entry)
+        self.setTabOrder(self.entry, self.colour)
+        self.entry.committed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        encoder = scene_of(content_of(self.document.project, self.document.figure), load_theme(screen_theme())).encoder
+        categories = (*encoder.colour.categories, *encoder.shape.categories)
+        self.entry.set_options({category.key: category.label for category in categories if category.key})
+        self._show([self.entry.value()] if self.entry.count() else [], has_markers=True)

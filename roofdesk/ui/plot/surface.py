@@ -49,6 +49,10 @@ class Sheet(NamedTuple):
     """Whether it is the export, on a backdrop, rather than a drawing that fills the widget in the window's look."""
 
 
+def screen_theme() -> str:
+    return "dark" if is_dark() else "paper"
+
+
 def lay_out(
     project: Project,
     figure: Figure,
@@ -74,7 +78,7 @@ def lay_out(
         project,
         figure,
         size_pt=(width / scale, height / scale),
-        theme="dark" if is_dark() else "paper",
+        theme=screen_theme(),
         selected=selected,
         steady=steady,
         measure=measure,
