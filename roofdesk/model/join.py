@@ -300,8 +300,8 @@ def _join_provenance(parts: Sequence[_Part], sources: Sources, notices: Sequence
         formulas = {name: text for name, text in record.formulas.items() if name in supplied | rated} | formulas
         # Only what the others bring answers a part's notices: its own zeros may be what it warns of.
         brought = {name for name, source in sources.items() if ((source >= 0) & (source != index)).any()}
-        answered = gaps.answered_by(brought | rated) + (() if _SECONDS in supplied else (gaps.ESTIMATED_TIME,))
-        kept += [notice for notice in record.notices if not notice.startswith(answered)]
+        own = [n for n in record.notices if _SECONDS in supplied or not n.startswith(gaps.ESTIMATED_TIME)]
+        kept += filter(None, (gaps.still_lacking(notice, brought | rated) for notice in own))
     return Provenance(
         tool=" + ".join(dict.fromkeys(record.tool for record in records if record.tool)),
         files=tuple(dict.fromkeys(file for record in records for file in record.files)),

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -16,6 +17,8 @@ def lines(*records):
     [
         ADVISOR,
         ADVISOR.replace('","', '";"'),
+        re.sub(r'(\d)\.(\d+")', r"\1,\2", ADVISOR),
+        re.sub(r"(\d)\.(\d)", r"\1,\2", ADVISOR),
         ADVISOR.replace("Self Elapsed", "Elapsed").replace("Self GFLOP", "GFLOP").replace("Self Memory", "L1"),
     ],
 )

@@ -122,6 +122,17 @@ def test_a_bad_cell_costs_only_its_quantity(tmp_path, cell):
     assert "line 11" in said(found)
 
 
+def test_decimal_commas(tmp_path):
+    text = likwid("a", "FLOPS_DP", [2], metrics=[("DP [MFLOP/s]", 446.161)]).replace(",", ";").replace(".", ",")
+    assert only(read(tmp_path, text)).rate == pytest.approx(446.161e6)
+
+
+def test_a_damaged_heading_does_not_rename_its_region(tmp_path):
+    found = read(tmp_path, LIKWID.replace("Group 1 Raw", "?"))
+    assert points(found)["triad"].rate == 2.5e9
+    assert "line 3: the heading" in said(found)
+
+
 def test_an_unread_socket_is_not_zero_traffic(tmp_path):
     assert only(read(tmp_path, LIKWID.replace("8000,0", "nan,0"))).amounts == {"FP64": 5e9}
 

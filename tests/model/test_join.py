@@ -76,6 +76,11 @@ def test_only_answered_notices_are_withdrawn():
     assert provenance.files == ("a.csv", "b.csv")
 
 
+def test_a_notice_about_several_gaps_keeps_those_that_remain():
+    work = part(("a", {"FP64": 1.0}), notices=(gaps.no_counts_of("L1", "L2") + ": x", gaps.no_counts_of("FP16 Tensor")))
+    assert joined(work, part(("a", {"L2": 1.0, "FP16 Tensor": 1.0}))).provenance.notices == ("No L1 byte counts: x",)
+
+
 def test_unmatched_kernels_are_kept_and_reported():
     run = joined(part(("a", {"FP64": 1.0})), part(("a", {"L2": 2.0}), ("b", {"L2": 3.0}), name="cache"))
     assert point(run, "b").amounts == {"L2": 3.0}

@@ -15,9 +15,9 @@ from roofdesk.importers.cpu.reading import (
     distinct_kernels,
     measured_machine,
     plural,
+    ungrouped_decimal_mark,
 )
 from roofdesk.importers.delimited import Header, Row, UnclosedQuote, find_header, read_rows
-from roofdesk.importers.numbers import decimal_mark
 from roofdesk.importers.source import Source
 from roofdesk.model import hardware
 from roofdesk.model.machines import Ceiling
@@ -93,13 +93,14 @@ def _read_survey(source: Source, header: Header, options: ReadOptions) -> Import
         if len(rows) % 1024 == 0:
             options.progress(min(1.0, len(rows) * sum(map(len, row.cells)) / len(text)))
         rows.append(row)
-    decimal = decimal_mark(row.cells[index].removesuffix("s") for row in rows for index in columns.values())
+    decimal = ungrouped_decimal_mark([row.cells[at] for row in rows for at in columns.values()])
     loops = []
     for line, cells in rows:
         values = {
-            key: problems.amount(
-                cells[at].removesuffix("s"), line, titles[key], 1 if key == "seconds" else 1e9, decimal
-            )
+            key: problems.amount(cells[at], line, titles[key], 1e9, decimal)
+            if key != "seconds"
+            # With its unit, a time is text to a spreadsheet, which leaves its decimal mark as it was.
+            else problems.amount(cells[at].removesuffix("s").replace(",", "."), line, titles[key])
             for key, at in columns.items()
             if not cells[at].startswith("<")  # Below what Advisor resolves, so unknown.
         }
@@ -174,7 +175,7 @@ def _read_roofs(source: Source, options: ReadOptions) -> Imported:
     scopes: dict[str, list[Ceiling]] = {"all": []}
     for line, roof in _roof_rows(source, source.text(), problems):
         name, scope = _SCOPE.sub("", roof["name"]), _SCOPE.search(roof["name"])
-        rate = problems.amount(roof["rate"], line, name)
+        rate = problems.required(roof["rate"], line, name)
         meaning = _memory_roof(name) if "bandwidth" in name.lower() else _compute_roof(name)
         if meaning is None:
             problems.add(line, f"{name[:40]!r} is no roof that roofdesk knows")

@@ -10,9 +10,16 @@ from typing import Any, NamedTuple
 
 from roofdesk.errors import ReadError
 from roofdesk.importers.contract import Choice, Imported, ReadOptions, kernels_by_id
-from roofdesk.importers.cpu.reading import CUT_OFF, Problems, answered, decode_json, distinct_kernels, measured_machine
+from roofdesk.importers.cpu.reading import (
+    CUT_OFF,
+    Problems,
+    answered,
+    decode_json,
+    distinct_kernels,
+    measured_machine,
+    ungrouped_decimal_mark,
+)
 from roofdesk.importers.delimited import Header, Row, UnclosedQuote, find_header, read_rows
-from roofdesk.importers.numbers import decimal_mark
 from roofdesk.importers.source import Source
 from roofdesk.model import gaps, hardware
 from roofdesk.model.machines import Ceiling
@@ -101,12 +108,12 @@ def _peak(precision: str, operation: str, rate: float) -> Ceiling:
 
 def _csv_configurations(header: Header, rows: Sequence[Row], problems: Problems) -> Iterator[_Configuration]:
     margin = next(index for index, title in enumerate(header.cells) if title)
-    decimal = decimal_mark(cell for row in rows for cell in row.cells)
+    decimal = ungrouped_decimal_mark([cell for row in rows for cell in row.cells])
     for line, padded in rows:
         cells = padded[margin:] + [""] * _FMA_PEAK
         isa, precision, threads, loads, stores = cells[1:6]
         positions = {**_LEVEL_COLUMNS, "FMA": _FMA_PEAK, "the peak": _PLAIN_PEAK}
-        rates = {name: problems.amount(cells[at], line, name, 1e9, decimal) for name, at in positions.items()}
+        rates = {name: problems.required(cells[at], line, name, 1e9, decimal) for name, at in positions.items()}
         ceilings = [
             Ceiling(name, rate, basis="measured", source=_TOOL)
             if hardware.is_level(name)
@@ -156,7 +163,7 @@ def _machine(source: Source, found: Sequence[_Configuration], options: ReadOptio
 
 
 def _csv_points(header: Header, rows: Sequence[Row], problems: Problems) -> Iterator[tuple[str, Entry]]:
-    decimal = decimal_mark(cell for row in rows for cell in row.cells)
+    decimal = ungrouped_decimal_mark([cell for row in rows for cell in row.cells])
     for line, cells in rows:
         row = dict(zip(map(str.lower, header.cells), cells, strict=False))
         op_class = hardware.find_op_class(row["precision"]) or hardware.UNSPECIFIED

@@ -38,7 +38,7 @@ def read(source: Source, options: ReadOptions) -> Imported:
 def _ceilings(section: Any, basis: Basis, problems: Problems) -> Iterator[Ceiling]:
     for kind in ("gflops", "gbytes"):
         for label, value in (section.get(kind) or {}).get("data") or ():
-            rate = problems.amount(value, kind, label, 1e9)
+            rate = problems.required(value, kind, label, 1e9)
             words = [word for word in label.split() if word.lower() not in ("gflops", "gflop/s")]
             if kind == "gflops":
                 op_class = hardware.find_op_class("".join(words[:1]))

@@ -92,14 +92,19 @@ class _Measured:
 
 
 def sniff(source: Source) -> bool:
-    if _SIGN.search("\n" + source.head):
+    if _has_sign(source.head):
         return True
     if len(source.head_bytes) < HEAD_BYTES or not source.encoding.startswith(("utf_8", "cp", "ascii")):
         return False
     # The tables come last, after any amount of the program's own output.
     with source.path.open("rb") as file:
         file.seek(-HEAD_BYTES, 2)
-        return _SIGN.search(file.read().decode("ascii", "replace").replace("\r", "")) is not None
+        return _has_sign(file.read().decode("ascii", "replace").replace("\r", ""))
+
+
+def _has_sign(text: str) -> bool:
+    # Looking for the words first is ten times as fast on a table.
+    return any(word in text for word in ("Group ", "Count", "STRUCT")) and _SIGN.search("\n" + text) is not None
 
 
 def read(source: Source, options: ReadOptions) -> Imported:
@@ -168,7 +173,7 @@ def _measure(block: Block, vector: str) -> _Measured:
     measured = _Measured(block, {}, {"seconds": f"the longest {_RUNTIME} of any thread"})
     # A cut through the events may have taken terms of a sum with it, as it has if a group's metrics never came.
     if block.is_cut or (_is_named(block) and "metric" not in block.tables):
-        measured.notices.append(f"The tables of {block.region or 'a run'} are cut off, so its counts are left out.")
+        measured.notices.append(f"The tables of {block.region or 'a run'} are incomplete, so its counts are left out.")
     else:
         _add_rates(measured, runtimes, vector)
         _add_events(measured, totals)

@@ -15,7 +15,9 @@ from roofdesk.importers.numbers import parse_column
 from roofdesk.model.launches import Column
 
 _CSV_HEAD = re.compile(
-    r'TABLE"?([,;\t|]) ?"?(?:Region (?P<region>.*?)"?\1 ?"?)?Group (?P<number>\d{1,9}) [\w ]+"?\1 ?"?(?P<group>.*?)"?\1'
+    r'TABLE"?([,;\t|]) ?"?(?:Region (?P<region>.*?)"?\1 ?"?)?'
+    r'Group (?P<number>\d{1,9}) [\w ]+"?\1 ?"?(?P<group>.*?)"?\1',
+    re.IGNORECASE,
 )
 _TEXT_HEAD = re.compile(r"(?:Region (?P<region>.*), )?Group:? (?P<number>\d{1,9})(?:: (?P<group>.*))?$")
 _LONE_REGION = re.compile(r"Region[:,] ?(.*?),*$")
@@ -51,18 +53,22 @@ class _Scanner:
         self.table = ""
         """The kind of table that is open, if it has a column for each thread."""
         self._is_wanted, self._problems = is_wanted, problems
-        self._delimiter = ","
+        self._delimiter, self._decimal = ",", "."
+        self._is_nameless = False
         self._region: str | None = None
         self._group, self._number = "", 1
 
     def feed(self, number: int, line: str, is_whole: bool) -> None:
         if line.startswith("+-") or not line.strip(',;\t "'):
             return
-        start = line.lstrip('" ')
+        start = line.lstrip('" ').replace("\N{NO-BREAK SPACE}", " ")
         if start.startswith(("TABLE", "Region", "Group")) and self._read_head(start.rstrip()):
-            self.table = ""
+            self.table, self._is_nameless = "", False
+        elif start.startswith("TABLE") and self._delimiter in start[5:7] and is_whole:
+            self._problems.add(number, "the heading of this table is damaged")
+            self.table, self._is_nameless = "", True
         elif found := _COLUMN_HEAD.match(line):
-            self._open_table(found[1].lower(), found[2], line, is_whole)
+            self._open_table(found[1].lower(), found[2], line, is_whole and not self._is_nameless)
         elif start.startswith(("STRUCT", "---")):
             self.table = ""
         elif self.table:
@@ -83,11 +89,11 @@ class _Scanner:
             return split_line(line, self._delimiter)
         return line.lstrip("| ").split(self._delimiter)
 
-    def _open_table(self, kind: str, delimiter: str, line: str, is_whole: bool) -> None:
+    def _open_table(self, kind: str, delimiter: str, line: str, is_usable: bool) -> None:
         self._delimiter = delimiter
         threads = sum(_THREAD.fullmatch(cell.strip()) is not None for cell in self._cells(line))
         region, self._region = self._region, None
-        self.table = kind if threads and is_whole else ""
+        self.table = kind if threads and is_usable else ""
         if not self.table:
             return
         last = self.blocks[-1] if self.blocks else None
@@ -113,7 +119,9 @@ class _Scanner:
             self._problems.add(number, f"{name} does not have one value for each thread")
             block.bad.add(name)
             return
-        numbers, bad = parse_column(["" if cell in _NOT_MEASURED else cell for cell in values])
+        if "RDTSC" in name and (marks := set("".join(values)) & {".", ","}):
+            self._decimal = marks.pop() if len(marks) == 1 else "."  # A runtime opens the tables of every region.
+        numbers, bad = parse_column(["" if cell in _NOT_MEASURED else cell for cell in values], self._decimal)
         if wrong := [*bad, *np.flatnonzero(impossible(numbers))]:
             self._problems.add(number, f"{name} cannot be {values[wrong[0]][:30]!r}")
             block.bad.add(name)

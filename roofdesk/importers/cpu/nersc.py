@@ -89,7 +89,9 @@ def _numbers(source: Source, lines: Mapping[str, Row], problems: Problems) -> di
             raise ReadError(source.path, f"{doubtful} could be a fraction or thousands", line=line, remedy=remedy)
     decimal = decimal_mark(cells)
     return {
-        keyword: [problems.amount(cell, line, keyword, 1 if keyword.startswith("ai") else 1e9, decimal) for cell in row]
+        keyword: [
+            problems.required(cell, line, keyword, 1 if keyword.startswith("ai") else 1e9, decimal) for cell in row
+        ]
         for keyword, (line, row) in lines.items()
     }
 

@@ -191,7 +191,9 @@ def _totals(rows: Sequence[tuple[int, Row]], problems: Problems) -> dict[str, di
         if event.name not in _USED or row.value.startswith("<not"):
             continue
         scale = _LINES_PER_UNIT.get(row.unit.lower(), math.nan) if event.name in _CONTROLLER_EVENTS else 1.0
-        value = problems.amount(row.value, line, row.event, scale, decimal)
+        if math.isnan(scale):
+            problems.add(line, f"{row.unit!r} is no unit of {row.event}")
+        value = math.nan if math.isnan(scale) else problems.required(row.value, line, row.event, scale, decimal)
         # An event that is in two groups is printed twice, and the wall clock is the same on every CPU.
         cells[row.cgroup, event].setdefault((row.stamp, "" if event.name == _DURATION else row.place), value)
     shares: dict[tuple[str, str], dict[_Event, float]] = defaultdict(dict)

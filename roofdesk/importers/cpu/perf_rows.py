@@ -16,7 +16,8 @@ _STAMP = re.compile(rf"\d+[.,]\d+|{SUMMARY}")
 _AGGREGATE = re.compile(r"S\d+(?:-[A-Z]+\d+)*|N\d+")
 _PLACE = re.compile(r"CPU\d+|.+-\d+")
 _EVENT = re.compile(r"[A-Za-z][^\s]*(?: \[\w+\])?")
-_SEPARATOR = re.compile(r'[\w%/\]]"?([^\w."%/\]\n]{1,3}?)"?\d+"?\1"?\d{1,3}(?:[.,]\d\d?)?"?(?:\1|$)')
+# Found between the counter's time and the percentage of it for which it ran.
+_SEPARATOR = re.compile(r'[\w%/\]]"?([^\w."%/\]\n]{1,3}?)"?\d[\d.,\s]{0,30}?"?\1"?\d{1,3}(?:[.,]\d\d?)?"?(?:\1|$)')
 _PLAIN = re.compile(
     r"\s*(?P<stamp>\d+\.\d{9}(?=\s+[\d<CSN]))?\s*(?P<place>CPU\d+|(?:S\d+(?:-[A-Z]+\d+)*|N\d+)\s+\d+|\S+-\d+)?"
     r"\s+(?P<value><not \w+>|\d[\d.,'\u00a0\u202f]*) +(?:(?P<unit>ns|msec|MiB|Joules|seconds) +)?"

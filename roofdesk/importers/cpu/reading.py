@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from roofdesk.errors import ReadError
 from roofdesk.importers.contract import Choice, Imported, ReadOptions
 from roofdesk.importers.counters import impossible
-from roofdesk.importers.numbers import parse_number
+from roofdesk.importers.numbers import is_missing, parse_number, proven_marks
 from roofdesk.importers.source import Source
 from roofdesk.model import gaps, hardware
 from roofdesk.model.launches import Column, Launches
@@ -47,6 +47,12 @@ class Problems:
             return value
         self.add(place, f"{what} cannot be {str(cell)[:30]!r}")
         return math.nan
+
+    def required(self, cell: object, place: int | str, what: str, scale: float = 1.0, decimal: str = ".") -> float:
+        """`amount`, where the format has no way of leaving a value out."""
+        if is_missing(str(cell)):
+            self.add(place, f"{what} has no value")
+        return self.amount(cell, place, what, scale, decimal)
 
     @property
     def notices(self) -> list[str]:
@@ -88,6 +94,12 @@ def answered(choice: Choice, source: Source, options: ReadOptions) -> Choice:
 
 def answers(choices: Iterable[Choice]) -> dict[str, str]:
     return {choice.key: choice.chosen for choice in choices if choice.chosen is not None}
+
+
+def ungrouped_decimal_mark(cells: Sequence[str]) -> str:
+    """For tools that never group digits, so that "1,250" is a fraction unless other cells prove otherwise."""
+    proven = proven_marks(cells)
+    return "," if "," in proven or (not proven and any("," in cell for cell in cells)) else "."
 
 
 def decode_json(path: Path, text: str) -> Any:
