@@ -94,7 +94,7 @@ def diagnosis_json(project: Project, run_id: str, kernel_id: str) -> Json:
 def ranking_json(project: Project, run_id: str) -> Json:
     ranking = rank_run(project, run_id)
     points, order = ranking.points, ranking.order
-    columns = {
+    columns: Json = {
         "name": [project.kernels[points.kernel_ids[row]].name for row in order.tolist()],
         "verdict": [verdict or None for verdict in verdicts(points)[order]],
         "seconds": _all_known(points.seconds[order].tolist()),

@@ -97,7 +97,8 @@ def diagnose(project: Project, run_id: str, kernel_id: str) -> Diagnosis:
     excess = moved - compulsory if compulsory and moved is not None else None
     speedup = 1 / point.fraction_of_roof if point.fraction_of_roof and verdict != ABOVE else None
     speedup = speedup and max(1.0, speedup)
-    steps, pointless = _advise(verdict, machine and Case(point, machine, {u.resource: u.share for u in roofs}, excess))
+    case = Case(point, machine, {use.resource: use.share for use in roofs}, excess) if machine else None
+    steps, pointless = _advise(verdict, case)
     return Diagnosis(
         point=point,
         verdict=verdict,

@@ -17,6 +17,11 @@ def format_bytes(count: float | None) -> str:
     return format_quantity(count, Dimension.BYTES)
 
 
+def format_count(count: float) -> str:
+    """A whole number in full, as "16,384"."""
+    return f"{count:,.0f}" if count == round(count) and count < 1e15 else format_number(count, 6)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
 

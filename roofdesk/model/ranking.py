@@ -50,7 +50,7 @@ class Ranking:
         if self.seconds is None or self.seconds_to_gain is None:
             return None
         seconds = self.points.seconds
-        return self.seconds / float(np.nansum(np.minimum(seconds, np.fmin(seconds, self.points.bounds.bound_seconds))))
+        return self.seconds / float(np.nansum(np.fmin(seconds, self.points.bounds.bound_seconds)[seconds > 0]))
 
     @cached_property
     def speedup_alone(self) -> Column:
@@ -147,7 +147,8 @@ class Comparison:
             FASTER: self.speedup > NOISE,
             SLOWER: self.speedup < 1 / NOISE,
         }
-        return np.array([*cases, SAME], object)[np.select(list(cases.values()), list(range(len(cases))), len(cases))]
+        first = np.select(list(cases.values()), list(range(len(cases))), len(cases))
+        return np.array([*cases, SAME], object).take(first)
 
     @cached_property
     def order(self) -> Rows:
@@ -180,6 +181,11 @@ class Comparison:
         if differing := int(self.launches_differ.sum()):
             text += f" Launch counts differ for {counted(differing, 'kernel')}."
         return text
+
+    def change(self, row: int) -> str:
+        """A row's status, with the launch counts if they differ."""
+        launches = f", {self.before.launches[row]:,.0f} → {self.after.launches[row]:,.0f} launches"
+        return f"{self.status[row]}{launches if self.launches_differ[row] else ''}"
 
     def name(self, row: int, names: Mapping[str, str]) -> str:
         """A row's kernels by the `names` of their ids: "a + b → fused"."""

@@ -42,5 +42,7 @@ class Workload(Record, frozen=True):
     defaults: dict[str, float] = {}
     is_matrix: bool = False
     """Whether it runs under the tensor roof, where the machine has one at its precision."""
+    max_size: float = 1e9
+    """Where its sweep ends."""
     note: str = ""
     id: str = field(default_factory=new_id)

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import hardware
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
-from roofdesk.model.phrases import format_factor
+from roofdesk.model.phrases import format_factor, listed
 from roofdesk.model.points import Point, place_entry, points_of
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Entry
 from roofdesk.model.scenarios import Projection
-from roofdesk.model.units import format_number, format_rate
+from roofdesk.model.units import Dimension, format_number, format_rate, parse_quantity
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,14 @@ class Outcome:
     speedup: float | None = None
     """The measured time over the bound's time after: the most that the change and perfect tuning give together."""
     problem: str = ""
+
+    @property
+    def notice(self) -> str:
+        """Why it has no numbers, or why they are partial."""
+        missing = self.point.missing_ceilings
+        return (
+            f"The projected bound is partial: there is no {listed(missing, 'or')} ceiling." if missing else self.problem
+        )
 
 
 def project_point(project: Project, projection: Projection) -> Point:
@@ -77,6 +85,11 @@ def on_same_engine(op_class: str, point: Point) -> str:
     return op_class + hardware.TENSOR if stays else op_class
 
 
+def parse_factor(text: str) -> float:
+    """A factor typed as "2", "1.5x" or "4/3"; 1 if there is no text."""
+    return parse_quantity(text.strip().rstrip("xX×") or "1", Dimension.NUMBER)
+
+
 def describe(project: Project, projection: Projection) -> str:
     """The changes in a few words: "FP16, traffic ÷2, on H100"."""
     changes = [projection.op_class] if projection.op_class else []
@@ -93,6 +106,8 @@ def _require_roofs(now: Point, projection: Projection, machine: Machine | None) 
     if machine is None:
         raise RoofdeskError("The run has no machine.")
     op_class = projection.op_class or now.op_class
+    if op_class == hardware.UNSPECIFIED and projection.op_class:
+        raise RoofdeskError("Name the precision to change to, such as FP32.")
     # A change of precision needs that precision's own ceiling: a general peak would be a substitute.
     roof = machine.reference(op_class) if projection.op_class else machine.ceiling_for(op_class)
     if op_class and roof is None and (projection.op_class or projection.machine_id):

@@ -1,0 +1,58 @@
+"""roofdesk compare"""
+
+from argparse import ArgumentParser, Namespace
+
+from roofdesk.api.analysis import comparison_json
+from roofdesk.cli.inputs import add_input_arguments, read_arguments
+from roofdesk.cli.output import print_json, print_notices, print_table, printable
+from roofdesk.cli.picking import run_named
+from roofdesk.errors import RoofdeskError
+from roofdesk.model.names import display_names
+from roofdesk.model.notices import project_notices
+from roofdesk.model.phrases import format_factor, format_seconds, listed
+from roofdesk.model.project import Project
+from roofdesk.model.ranking import compare_runs
+from roofdesk.model.runs import Run
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_input_arguments(parser)
+    parser.add_argument("--before", metavar="RUN", help="the earlier run, if the inputs hold more than two")
+    parser.add_argument("--after", metavar="RUN", help="the later run")
+    parser.add_argument("--json", action="store_true", help="print JSON, in base units")
+
+
+def run(args: Namespace) -> None:
+    project, notices = read_arguments(args)
+    before, after = _two_runs(project, args.before, args.after)
+    notices = [*notices, *project_notices(project)]
+    print_notices(notices)
+    if args.json:
+        print_json(comparison_json(project, before.id, after.id) | {"notices": notices})
+        return
+    comparison, names = compare_runs(project, before.id, after.id), display_names(project)
+    print(printable(f"{before.name} → {after.name}: {comparison.summary}\n"))
+    header = ("Kernel", "Before", "After", "Saved", "Speed-up", "Change")
+    rows = (
+        (
+            comparison.name(row, names),
+            format_seconds(comparison.before.seconds[row]),
+            format_seconds(comparison.after.seconds[row]),
+            format_seconds(comparison.seconds_saved[row]),
+            format_factor(comparison.speedup[row]),
+            comparison.change(row),
+        )
+        for row in comparison.order.tolist()
+    )
+    print_table(header, rows, numeric=header[1:-1])
+
+
+def _two_runs(project: Project, *names: str | None) -> list[Run]:
+    named = [run_named(project, name) if name else None for name in names]
+    rest = [run for run in project.runs.values() if not any(run is taken for taken in named)]
+    if len(project.runs) < 2:
+        raise RoofdeskError("Comparing needs two runs: roofdesk compare BEFORE AFTER.")
+    if None in named and len(rest) > named.count(None):
+        known = listed(repr(run.name) for run in project.runs.values())
+        raise RoofdeskError(f"The inputs hold the runs {known}. Pick two with --before and --after.")
+    return [run or rest.pop(0) for run in named]

@@ -1,0 +1,105 @@
+"""roofdesk diagnose"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from roofdesk.api.analysis import diagnosis_json, ranking_json
+from roofdesk.api.results import machine_json
+from roofdesk.cli.inputs import add_input_arguments, read_arguments
+from roofdesk.cli.output import print_json, print_notices, print_table, printable
+from roofdesk.cli.picking import add_picking_arguments, picked_kernels, print_left_out
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import edits
+from roofdesk.model.diagnosis import Diagnosis, diagnose, verdicts
+from roofdesk.model.names import display_names
+from roofdesk.model.notices import project_notices
+from roofdesk.model.phrases import format_factor, format_seconds
+from roofdesk.model.project import Project
+from roofdesk.model.ranking import rank_run
+from roofdesk.model.units import Dimension, format_share, parse_quantity
+
+BAR_WIDTH = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_input_arguments(parser)
+    add_picking_arguments(parser, top=10)
+    parser.add_argument("--compulsory", metavar="BYTES", help='the least traffic that one --kernel needs: "1.2 GB"')
+    parser.add_argument("--latency", metavar="TIME", help='of DRAM, for the bytes that must be in flight: "80 ns"')
+    parser.add_argument("--sources", action="store_true", help="also say where each number came from")
+    parser.add_argument("--json", action="store_true", help="print JSON, in base units")
+
+
+def run(args: Namespace) -> None:
+    project, notices = read_arguments(args)
+    notices = [*notices, *project_notices(project)]
+    picked = picked_kernels(project, args)
+    project = _with_given(project, picked, args)
+    print_notices(notices)
+    if args.json:
+        print_json(
+            {
+                "machines": [machine_json(machine) for machine in project.machines.values()],
+                "runs": [ranking_json(project, run_id) for run_id in picked],
+                "kernels": [diagnosis_json(project, run_id, k) for run_id, ids in picked.items() for k in ids],
+                "notices": notices,
+            }
+        )
+        return
+    names = display_names(project)
+    for number, (run_id, kernel_ids) in enumerate(item for item in picked.items() if item[1]):
+        print("\n" * bool(number), end="")
+        _print_ranking(project, run_id, kernel_ids)
+        for kernel_id in kernel_ids:
+            lines = _lines(diagnose(project, run_id, kernel_id), args.sources)
+            print(printable("\n  ".join([f"\n{names[kernel_id]}", *filter(None, lines)])))
+
+
+def _with_given(project: Project, picked: dict[str, list[str]], args: Namespace) -> Project:
+    if args.compulsory:
+        kernel_ids = {kernel_id for ids in picked.values() for kernel_id in ids}
+        if len(kernel_ids) != 1:
+            raise RoofdeskError("--compulsory is for one kernel. Pick it with --kernel.")
+        compulsory = parse_quantity(args.compulsory, Dimension.BYTES)
+        project = edits.put(project, replace(project.kernels[kernel_ids.pop()], compulsory_bytes=compulsory))
+    if args.latency:
+        latency = parse_quantity(args.latency, Dimension.TIME)
+        for ceiling in filter(None, [machine.reference("DRAM") for machine in project.machines.values()]):
+            project = edits.change_ceiling(project, ceiling.id, latency_s=latency)
+    return project
+
+
+def _print_ranking(project: Project, run_id: str, kernel_ids: list[str]) -> None:
+    ranking, names = rank_run(project, run_id), display_names(project)
+    points = ranking.points
+    print(printable(f"{project.runs[run_id].name}: {ranking.summary}\n"))
+    header = ("Kernel", "Time", "To gain", "Whole run", "Of roof", "Limit")
+    rows = (
+        (
+            names[points.kernel_ids[row]],
+            format_seconds(points.seconds[row]),
+            format_seconds(points.seconds_to_gain[row]),
+            format_factor(ranking.speedup_alone[row]),
+            format_share(points.bounds.fraction_of_roof[row]),
+            verdicts(points)[row],
+        )
+        for row in map(points.row_of.__getitem__, kernel_ids)
+    )
+    print_table(header, rows, numeric=header[1:-1])
+    print_left_out(project, {run_id: kernel_ids})
+
+
+def _lines(found: Diagnosis, sources: bool) -> Iterator[str]:
+    yield found.headline
+    width = max((len(use.resource) for use in found.roofs), default=0)
+    for use in found.roofs:
+        bar = "#" * round(min(1.0, use.share) * BAR_WIDTH)
+        yield f"{use.resource:<{width}} [{bar:<{BAR_WIDTH}}] {format_share(use.share):>5}"
+    yield from (found.gain, *found.findings)
+    yield from (f"{number}. {step.title}. {step.detail}" for number, step in enumerate(found.advice, 1))
+    yield found.pointless
+    for origin in found.origins if sources else ():
+        parts = filter(None, (origin.value, *origin.how.splitlines()))
+        yield f"{origin.what}: {'; '.join(parts)}"

@@ -1,0 +1,116 @@
+"""roofdesk workload"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from roofdesk.api.analysis import place_workload, workload_json
+from roofdesk.api.loading import load, resolve_machine
+from roofdesk.cli.inputs import add_machine_arguments
+from roofdesk.cli.output import print_json, print_notices, print_table, printable
+from roofdesk.errors import RoofdeskError
+from roofdesk.model.estimates import Estimate
+from roofdesk.model.language_models import language_models
+from roofdesk.model.phrases import format_count
+from roofdesk.model.project import Project
+from roofdesk.model.scenarios import Workload
+from roofdesk.model.units import format_number, format_rate
+from roofdesk.model.workloads import BUILT_IN, find_workload, model_of, own_workload, parse_parameter
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the workload; leave it out for a list")
+    parser.add_argument("values", nargs="*", metavar="KEY=VALUE", help='such as n=4096, users=32, model="Qwen3 8B"')
+    add_machine_arguments(parser)
+    parser.add_argument("--compare", action="append", default=[], metavar="NAME_OR_FILE", help="another machine")
+    parser.add_argument("--session", type=Path, help="take workloads and machines from this session too")
+    parser.add_argument("--sweep", action="store_true", help="also print the bound over a range of sizes")
+    parser.add_argument("--json", action="store_true", help="print JSON, in base units")
+    own = parser.add_argument_group("a workload of your own, with s for the bytes per element")
+    own.add_argument("--work", metavar="FORMULA", help='"2*m*n*k"')
+    own.add_argument("--bytes", metavar="FORMULA", help='"(m*k + k*n + m*n)*s"')
+    own.add_argument("--size-key", metavar="KEY", help="the parameter to sweep; the first, unless given")
+    own.add_argument("--matrix", action="store_true", help="it runs under the tensor roof")
+
+
+def run(args: Namespace) -> None:
+    project = load(args.session) if args.session else Project()
+    if args.name is None and not (args.work or args.bytes):
+        _list([*project.workloads.values(), *BUILT_IN], args.json)
+        return
+    if args.name is None or "=" in args.name:
+        args.name, args.values = "custom", [*filter(None, [args.name]), *args.values]
+    values, model = _parameters(args.values)
+    workload = _workload(args, values, project)
+    machine = resolve_machine(args.machine, args.ceiling, project)
+    first = place_workload(workload, machine, args.precision, values, model=model)
+    others = [
+        place_workload(
+            workload, resolve_machine(name, project=project), args.precision or first.precision, first.parameters
+        )
+        for name in args.compare
+    ]
+    print_notices(placed.notice for placed in (first, *others) if placed.notice)
+    if args.json:
+        print_json(workload_json(first, *others, sweep=args.sweep))
+        return
+    preset = model_of(workload, first.parameters)
+    print(
+        printable(
+            f"{workload.name}{f' ({preset.name})' if preset else ''}, {first.size_text(first.size)}, {first.precision}"
+        )
+    )
+    print(first.counts_text)
+    for placed in (first, *others):
+        lines = (placed.tokens_text and placed.tokens_text + ".", placed.bound_text or "No bound.", placed.ridge_text)
+        print(printable("\n  ".join([f"\n{placed.machine.name}", *filter(None, lines)])))
+        if args.sweep:
+            _print_sweep(placed)
+    for text in filter(None, map(first.comparison_text, others)):
+        print(printable(f"\n{text}"))
+
+
+def _parameters(texts: list[str]) -> tuple[dict[str, float], str | None]:
+    values, model = {}, None
+    for text in texts:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise RoofdeskError(f"Give parameters as KEY=VALUE, such as n=4096, not {text!r}.")
+        if key.lower() == "model":
+            model = value
+            continue
+        try:
+            values[key] = parse_parameter(value)
+        except RoofdeskError as error:
+            raise RoofdeskError(f"{text}: {error}") from None
+    return values, model
+
+
+def _workload(args: Namespace, values: dict[str, float], project: Project) -> Workload:
+    if args.work and args.bytes:
+        return own_workload(args.name, args.work, args.bytes, values, size_key=args.size_key, is_matrix=args.matrix)
+    if args.work or args.bytes or args.size_key or args.matrix:
+        raise RoofdeskError("A workload of your own needs both --work and --bytes.")
+    return find_workload(args.name, project.workloads.values())
+
+
+def _list(workloads: list[Workload], as_json: bool) -> None:
+    if as_json:
+        listing = [
+            {"name": w.name, "work": w.work, "bytes": w.traffic, "size_key": w.size_key, "defaults": w.defaults}
+            for w in workloads
+        ]
+        print_json({"workloads": listing, "models": language_models()})
+        return
+    rows = ((w.name, w.size_key, w.work, w.traffic, w.note) for w in workloads)
+    print_table(("Workload", "Size", "FLOP", "Bytes", "What it is"), rows)
+    print(f"\ns is the bytes per element. model= takes {', '.join(model.name for model in language_models())}.")
+
+
+def _print_sweep(placed: Estimate) -> None:
+    sweep = placed.sweep
+    header = (placed.workload.size_key, "Intensity", "At most")
+    rows = (
+        (format_count(size), format_number(intensity), format_rate(rate, placed.op_class))
+        for size, intensity, rate in zip(sweep.sizes, sweep.intensity, sweep.attainable, strict=True)
+    )
+    print_table(header, rows, numeric=header)

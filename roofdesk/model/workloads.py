@@ -1,0 +1,137 @@
+"""Analytic workloads: work and compulsory traffic as formulas in a size, before any code is written."""
+
+from collections.abc import Iterable, Mapping
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model import formula
+from roofdesk.model.language_models import LanguageModel, language_models
+from roofdesk.model.phrases import listed
+from roofdesk.model.scenarios import Workload
+from roofdesk.model.units import LARGEST, SMALLEST, Dimension, parse_quantity
+
+ELEMENT_SIZE = "s"
+DEFAULT_SIZE = 1024.0
+
+
+def _built_in(
+    name: str, work: str, traffic: str, defaults: dict[str, float], max_size: float, note: str, matrix: bool = False
+) -> Workload:
+    return Workload(name, work, traffic, next(iter(defaults)), defaults, matrix, max_size, note, id=name)
+
+
+_MODEL = language_models()[0].workload_parameters
+_WEIGHTS = {"W": _MODEL["W"], "A": _MODEL["A"]}
+_LONG = {"n": 2.0**24}
+
+BUILT_IN = (
+    _built_in("llm-decode", "2*W*users", "(W + A*users)*s", {"users": 1, **_WEIGHTS}, 2**14,
+              "One token for each user: a language model's matrix products", True),
+    _built_in("llm-prefill", "2*W*tokens", "(W + A*tokens)*s", {"tokens": 2048, **_WEIGHTS}, 2**17,
+              "One prompt through a language model's matrix products", True),
+    _built_in("matmul", "2*n^3", "3*n^2*s", {"n": 1024}, 2**16, "Square matrix product, perfectly blocked", True),
+    _built_in("attention-decode", "4*context*head_size*group", "2*context*head_size*s",
+              {"group": _MODEL["group"], "context": 8192, "head_size": _MODEL["head_size"]}, 2**10,
+              "One token against one KV head, which a group of query heads shares", True),
+    _built_in("vector-add", "n", "3*n*s", _LONG, 2**32, "Element-wise add"),
+    _built_in("softmax", "5*n", "2*n*s", _LONG, 2**32, "Maximum, subtract, exp, sum and divide, at 1 FLOP each"),
+    _built_in("layernorm", "7*n", "2*n*s", _LONG, 2**32,
+              "Sum, subtract, square, sum, normalise, scale and shift, at 1 FLOP each"),
+    _built_in("dot", "2*n", "2*n*s", _LONG, 2**32, "Dot product"),
+    _built_in("axpy", "2*n", "3*n*s", _LONG, 2**32, "y = a*x + y"),
+    _built_in("gemv", "2*n^2", "(n^2 + 2*n)*s", {"n": 4096}, 2**17, "Square matrix times vector", True),
+    _built_in("matmul-naive", "2*n^3", "(2*n^3 + n^2)*s", {"n": 1024}, 2**16,
+              "Square matrix product with no reuse", True),
+    _built_in("fft", "5*n*log2(n)", "4*n*s", {"n": 2**20}, 2**32, "Complex FFT of n points"),
+    _built_in("stencil7", "8*n^3", "2*n^3*s", {"n": 256}, 2**12, "7-point stencil with two coefficients, n per side"),
+    _built_in("spmv", "2*n*k", "n*k*(s + 4) + n*(2*s + 4)", {"n": 2**20, "k": 27}, 2**30,
+              "Sparse matrix times vector: CSR, 4-byte indices, n rows of k entries"),
+)  # fmt: skip
+
+
+def find_workload(name: str, own: Iterable[Workload] = ()) -> Workload:
+    """The workload called `name`, among `own` and then the built-in ones."""
+    known = (*own, *BUILT_IN)
+    for workload in known:
+        if _plain(workload.name) == _plain(name):
+            return workload
+    raise RoofdeskError(f"There is no workload called {name!r}. Use {listed((w.name for w in known), 'or')}.")
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def parameter_names(*formulas: str) -> list[str]:
+    names = (name for text in formulas for name in formula.variable_names(text))
+    return [name for name in dict.fromkeys(names) if name != ELEMENT_SIZE]
+
+
+def parse_parameter(text: str) -> float:
+    """A parameter's value, typed as "4096", "2^20" or "8k"."""
+    return parse_quantity(text, Dimension.NUMBER, allow_zero=True)
+
+
+def own_workload(
+    name: str,
+    work: str,
+    traffic: str,
+    defaults: Mapping[str, float],
+    *,
+    size_key: str | None = None,
+    is_matrix: bool = False,
+) -> Workload:
+    """A checked workload of the user's. Its size is `size_key`, or the first parameter; the others need defaults."""
+    names = parameter_names(work, traffic)
+    if not names:
+        raise RoofdeskError("The formulas need a parameter to use as the size, such as n.")
+    size_key = size_key or names[0]
+    if size_key not in names:
+        raise RoofdeskError(f"The size, {size_key!r}, is not in the formulas. Use {listed(names, 'or')}.")
+    values = {size_key: DEFAULT_SIZE, **{key: defaults[key] for key in names if key in defaults}}
+    if missing := [key for key in names if key not in values]:
+        raise RoofdeskError(f"Give a value for {listed(missing)}.")
+    workload = Workload(name, work, traffic, size_key, values, is_matrix, max(2.0**16, values[size_key] * 2**10))
+    work_and_traffic(workload, values, 4.0)
+    return workload
+
+
+def takes_model(workload: Workload) -> bool:
+    """Whether a language model's shape fills in any of its parameters."""
+    return bool(workload.defaults.keys() & {"W", "head_size"})
+
+
+def with_model(workload: Workload, model: LanguageModel) -> dict[str, float]:
+    """The parameters of `workload` that `model` sets."""
+    if not takes_model(workload):
+        raise RoofdeskError(f"{workload.name} does not depend on a language model.")
+    return {key: value for key, value in model.workload_parameters.items() if key in workload.defaults}
+
+
+def model_of(workload: Workload, parameters: Mapping[str, float]) -> LanguageModel | None:
+    """The preset whose weights these are."""
+    presets = language_models() if "W" in workload.defaults else ()
+    return next((model for model in presets if with_model(workload, model).items() <= parameters.items()), None)
+
+
+def all_parameters(workload: Workload, given: Mapping[str, float]) -> dict[str, float]:
+    """The defaults, with `given` over them. Keys may be in any letter case."""
+    spellings = {key.casefold(): key for key in workload.defaults} | {key: key for key in workload.defaults}
+    values = dict(workload.defaults)
+    for key, value in given.items():
+        known = spellings.get(key) or spellings.get(key.casefold())
+        if known is None:
+            hint = "It follows from the precision." if key == ELEMENT_SIZE else f"Use {listed(values, 'or')}."
+            raise RoofdeskError(f"{workload.name} has no parameter {key!r}. {hint}")
+        values[known] = value
+    return values
+
+
+def work_and_traffic(workload: Workload, parameters: Mapping[str, float], element_bytes: float) -> tuple[float, float]:
+    values = {**parameters, ELEMENT_SIZE: element_bytes}
+    work, traffic = formula.evaluate(workload.work, values), formula.evaluate(workload.traffic, values)
+    for what, text, amount in (("work", workload.work, work), ("traffic", workload.traffic, traffic)):
+        if not SMALLEST <= amount <= LARGEST:
+            raise RoofdeskError(
+                f"The {what}, {text}, comes to {amount:g}. Choose values that put it above zero and below {LARGEST:g}."
+            )
+    return work, traffic
