@@ -271,6 +271,9 @@ class _Drawer:
             for half in ((upper[0], upper[1], lower[1], lower[0]), (upper[1], upper[2], lower[2], lower[1])):
                 if part := clip_polygon(half, self._bounds):
                     self._offer("body", *part)
+            middle = self._under_roof(corner, -math.log10(low * high) / 2 * height)
+            spine = [part for edge in (middle[:2], middle[1:]) if (part := clip_segment(*edge, self._bounds))]
+            self.sheet.reserve_lines(spine, Ink.FAINT, (lower[1][1] - upper[1][1]) / self.sheet.look.unit)
             edges = [clip_segment(*edge, self._bounds) for edge in (lower[:0:-1], lower[:2])]
             homes = [home for edge in edges if edge for home in self._along(*edge, (0.2, 0.5, 0.8))]
             shares = "–".join(dict.fromkeys(format_number(share * 100) for share in (low, high)))

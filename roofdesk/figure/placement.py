@@ -138,7 +138,7 @@ def _options(request: Request, space: Space, effort: int) -> Options:
     costs[~within(texts, bounds)] = math.inf
     # With a leader there is no doubt about which marker is meant, so near ones matter less.
     nearing = (1.5, 3, 2, 1, 0) if effort else (1.5, 17, 3, 2, 0)
-    costs += space.cost(texts, Prices((FORBIDDEN, FORBIDDEN, 26, 24, 2.5), nearing, 0.75 * em), request.owner)
+    costs += space.cost(texts, Prices((FORBIDDEN, FORBIDDEN, 26, 24, 3.5), nearing, 0.75 * em), request.owner)
     if not effort:
         return Options(texts, np.full((len(texts), 4), np.nan), costs)
     rows = np.argsort(costs, kind="stable")[:_SHORTLIST]
