@@ -7,6 +7,7 @@ mark, which is decided once for a file.
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,14 +107,12 @@ def parse_number(cell: str, decimal: str = ".") -> float:
 
 def parse_column(cells: Sequence[str], decimal: str = ".") -> Numbers:
     """`parse_number` for many cells."""
-    if decimal == ".":
-        try:
-            values = np.array(cells, dtype=np.float64)
-        except ValueError:
-            pass
-        else:
-            if not np.isinf(values).any():
-                return Numbers(values, np.empty(0, np.intp))
+    # Most columns are plain numbers, which numpy reads at once.
+    with suppress(ValueError):
+        if decimal == ".":
+            return _split_off_bad(np.array(cells, dtype=np.float64))
+        if "." not in "".join(cells):
+            return _split_off_bad(np.array([cell.replace(",", ".") for cell in cells], dtype=np.float64))
     parsed = {cell: _number_or_infinity(cell, decimal) for cell in set(cells)}
     return _split_off_bad(np.array([parsed[cell] for cell in cells], dtype=np.float64))
 

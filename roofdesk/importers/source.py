@@ -1,5 +1,6 @@
 """A file or folder to be imported, and the one place where its bytes become text."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from roofdesk.errors import ReadError
 HEAD_BYTES = 1 << 20
 MAX_TEXT_BYTES = 1 << 30
 """For formats that are read whole. The streamed ones are limited by their number of launches."""
+_ENCODINGS = {"utf_8": "utf_8_sig", "utf_16": "utf_16", "cp1252": "cp1252"}
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,10 @@ class Source:
         head = self.head_bytes
         # The head of a longer file may end inside a character.
         whole = head.rstrip(bytes(range(128, 256))) if len(head) == HEAD_BYTES else head
-        match = from_bytes(whole, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        return "" if match is None else match.encoding.replace("utf_8", "utf_8_sig")
+        matches = from_bytes(whole, threshold=math.inf, cp_isolation=list(_ENCODINGS))
+        # By our order, not the library's: it may find Chinese in UTF-8 less likely than gibberish in cp1252.
+        possible = {name for match in matches for name in match.could_be_from_charset}
+        return next((codec for name, codec in _ENCODINGS.items() if name in possible), "")
 
     @cached_property
     def head(self) -> str:

@@ -94,15 +94,24 @@ def scale_machine(machine: Machine, part: Part, wanted: int, present: int | None
     copy = fresh_copy(machine)
     size = _counted(wanted, _SINGULAR[part])
 
+    private = [c for c in copy.reference_ceilings if c.resource in ("L1", "L2") and scales_with(machine, c, part)]
+
     def scaled(ceiling: Ceiling) -> Ceiling:
         if not scales_with(machine, ceiling, part):
+            # What a core loads from a shared level also passes through its own caches.
+            for cache in sorted(private, key=lambda cache: cache.rate)[:1]:
+                if ceiling.resource != "Link" and (most := cache.rate * wanted / present) < min(
+                    ceiling.rate, cache.rate
+                ):
+                    remark = f"Shared, but held to the {cache.resource} bandwidth of {size}."
+                    return replace(ceiling, rate=most, basis="derived", note=_noted(remark, ceiling))
             remark = f"Shared, so left at its value for {_counted(present, 'core')}; fewer may not reach it."
-            return replace(ceiling, note=f"{ceiling.note} {remark}".strip())
+            return replace(ceiling, note=_noted(remark, ceiling))
         return replace(
             ceiling,
             rate=ceiling.rate * wanted / present,
             basis="announced" if ceiling.basis == "announced" else "derived",
-            note=f"{ceiling.note} Scaled from {present} to {size}.".strip(),
+            note=_noted(f"Scaled from {present} to {size}.", ceiling),
         )
 
     try:
@@ -116,6 +125,10 @@ def scale_machine(machine: Machine, part: Part, wanted: int, present: int | None
     # With every basis now "derived", a datasheet's peak would otherwise displace a measured one.
     displaced = (c for c in copy.reference_ceilings if result.reference(c.resource) != ceilings[c.id])
     return replace(result, references={**copy.references, **{ceiling.resource: ceiling.id for ceiling in displaced}})
+
+
+def _noted(change: str, ceiling: Ceiling) -> str:
+    return f"{change} Before that: {ceiling.note}" if ceiling.note else change
 
 
 def _scaled_scope(machine: Machine, part: Part, wanted: int, present: int) -> str:

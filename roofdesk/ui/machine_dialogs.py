@@ -136,7 +136,7 @@ class ScaleDialog(_MakingDialog):
         if part != "cores":
             self.rule.setText("Every ceiling scales. That holds while each one works on data in its own memory.")
         else:
-            rest = f" The cores share {listed(shared)}, so that stays; a few cores may not reach it." if shared else ""
+            rest = f" The cores share {listed(shared)}, which few of them may be unable to saturate." if shared else ""
             self.rule.setText(f"Arithmetic and private caches scale.{rest}")
         self.refresh()
 

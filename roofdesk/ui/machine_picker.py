@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from PySide6.QtCore import QCoreApplication, QEvent, QFile, QObject, Qt
-from PySide6.QtGui import QKeyEvent, QPalette
+from PySide6.QtCore import QCoreApplication, QEvent, QFile, QObject, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem
 
 from roofdesk.importers.machines import catalogue
@@ -39,6 +39,7 @@ class MachinePicker(MachinePreviewDialog):
         self.list.setColumnCount(2)
         self.list.setHeaderHidden(True)
         self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
         self.list.setAllColumnsShowFocus(True)
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -70,6 +71,7 @@ class MachinePicker(MachinePreviewDialog):
             own = "yours" if index < len(self._library.machines) else ""
             remarks = ", ".join(filter(None, (own, catalogue.caveat(machine), machine.kind.upper())))
             item = QTreeWidgetItem(self.list, [machine.name, remarks])
+            item.setSizeHint(0, QSize(1, self.ceilings.verticalHeader().defaultSectionSize()))
             item.setToolTip(0, as_tooltip(machine.scope))
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setForeground(1, self.palette().brush(QPalette.ColorRole.PlaceholderText))
@@ -120,6 +122,10 @@ class MachinePicker(MachinePreviewDialog):
             QCoreApplication.sendEvent(self.list, event)
             return True
         return super().eventFilter(watched, event)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.list.scrollTo(self.list.currentIndex(), QTreeWidget.ScrollHint.PositionAtCenter)
 
     def accept(self) -> None:
         if self.machine:

@@ -1,7 +1,7 @@
 """What the dialogs that offer a machine share: its roofs, and each ceiling's basis and source."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QPlainTextEdit, QTableWidget, QTableWidgetItem
 
 from roofdesk.importers.machines.catalogue import basis_text
 from roofdesk.model import edits
@@ -20,6 +20,7 @@ class MachinePreviewDialog(PreviewDialog):
     def __init__(self, desk: Desk, title: str, accept_text: str) -> None:
         super().__init__(desk, title, accept_text)
         self.machine: Machine | None = None
+        self.summary.setWordWrap(False)
         self.ceilings = QTableWidget(0, len(_TITLES))
         self.ceilings.setAccessibleName("Ceilings")
         style_table(self.ceilings)
@@ -30,8 +31,7 @@ class MachinePreviewDialog(PreviewDialog):
         self.ceilings.setHorizontalHeaderLabels(_TITLES)
         header = self.ceilings.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(len(_TITLES) - 1, QHeaderView.ResizeMode.Stretch)
+        header.setStretchLastSection(True)
         self.ceilings.setFixedHeight(
             7 * self.ceilings.verticalHeader().defaultSectionSize() + header.sizeHint().height() + 2
         )
@@ -47,7 +47,7 @@ class MachinePreviewDialog(PreviewDialog):
         self.origin.setFixedHeight(4 * self.origin.fontMetrics().lineSpacing() + 4)
         self.results.addWidget(self.ceilings)
         self.results.addWidget(self.origin)
-        self.resize(1080, 680)
+        self.resize(1080, 660)
 
     def show_machine(self, machine: Machine | None) -> None:
         self.machine = machine
@@ -55,7 +55,9 @@ class MachinePreviewDialog(PreviewDialog):
         project = edits.put(Project(), machine) if machine else Project()
         ceilings = list(machine.ceilings.values()) if machine else []
         self.preview.show_project(edits.show(project, FIRST_FIGURE_ID, {ceiling.id: True for ceiling in ceilings}))
-        self.summary.setText("  ·  ".join(filter(None, (machine.name, machine.scope, machine.note))) if machine else "")
+        about = (machine.name, "" if machine.name.endswith(machine.scope) else machine.scope) if machine else ()
+        self.summary.setText("  ·  ".join(filter(None, about)))
+        self.summary.setToolTip(as_tooltip(machine.note if machine else ""))
         self.ceilings.setRowCount(len(ceilings))
         for row, ceiling in enumerate(ceilings):
             texts = (ceiling.name, format_rate(ceiling.rate, ceiling.resource, 4), basis_text(ceiling), ceiling.note)
@@ -63,6 +65,8 @@ class MachinePreviewDialog(PreviewDialog):
                 item = QTableWidgetItem(text)
                 item.setToolTip(as_tooltip(ceiling.note))
                 self.ceilings.setItem(row, column, item)
+        for column in range(len(_TITLES) - 1):
+            self.ceilings.setColumnWidth(column, max(70, self.ceilings.sizeHintForColumn(column) + 14))
         self.ceilings.setCurrentCell(0, 0)
         self._show_origin()
 

@@ -28,6 +28,7 @@ from roofdesk.importers.table.mapping import (
     parse_mapping,
 )
 from roofdesk.importers.table.reading import Reading
+from roofdesk.importers.table.settling import EACH
 from roofdesk.importers.table.titles import read_title
 from roofdesk.model import adding, hardware
 from roofdesk.model.phrases import counted
@@ -168,6 +169,7 @@ class MappingDialog(PreviewDialog):
         assert side
         side.setFixedWidth(580)
         self._questions_form = form_layout()
+        self._questions_form.setRowWrapPolicy(self._questions_form.RowWrapPolicy.WrapAllRows)
         self._scroller = QScrollArea()
         self._scroller.setWidgetResizable(True)
         self._scroller.setFrameShape(QScrollArea.Shape.NoFrame)
@@ -271,7 +273,7 @@ class MappingDialog(PreviewDialog):
             if key not in self.questions:
                 self.questions[key] = ChoiceField(choice.question)
                 self.questions[key].committed.connect(self._answer)
-                self._questions_form.addRow(plain_label(choice.question), self.questions[key])
+                self._questions_form.addRow(plain_label(choice.question, wrap=False), self.questions[key])
             self.questions[key].set_options({**({None: "Choose…"} if choice.chosen is None else {}), **choice.answers})
             self.questions[key].set_value(choice.chosen)
 
@@ -285,13 +287,16 @@ class MappingDialog(PreviewDialog):
         points = [points_of(project, run_id) for run_id in project.runs]
         drawn, rows = sum(int(each.drawable.sum()) for each in points), sum(map(len, points))
         scope = f"the first {rows}" if self._is_shortened else counted(rows, "row")
-        self.summary.setText(f"{counted(drawn, 'point')} from {scope}" if runs else "")
+        self.summary.setText(f"{counted(drawn, 'point')} from {scope}" if runs else "No points yet")
         notices = [*found.notices, *(notice for run in runs for notice in run.provenance.notices)]
         self.notices.set_text("\n".join(notices[:3]))
         self.notices.setVisible(bool(notices))
 
     def _whole_mapping(self) -> TableMapping:
-        return TableMapping({title: row.use() for title, row in self.rows.items()}, self._has_header)
+        answers = {key: field.value() for key, field in self.questions.items() if key != "sheet"}
+        # The rows show only the first of several runs side by side.
+        columns = self._mapping.columns if EACH in answers.values() else {t: row.use() for t, row in self.rows.items()}
+        return TableMapping(columns, self._has_header, answers)
 
     def _set_use(self, title: str, use: ColumnUse) -> None:
         columns = {known: each for known, each in self._mapping.columns.items() if known.casefold() != title.casefold()}

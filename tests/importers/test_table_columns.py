@@ -60,6 +60,7 @@ TITLES = {
         *("roofline_bound", "roofline_ms", "attainable_tflops", "peak_gflops", "bw_limit_ms", "efficiency", "hbm_pct"),
         *("Time (%)", "start_time", "compile_time_ms", "size_bytes", "Working set (MB)", "FLOP/cycle", "Gbit/s"),
         *("items/s", "tokens_per_s", "threads", "loops", "dims", "timesteps", "S", "B", "H", "M", "K", "T", "top"),
+        *("log10(AI)", "time (10^-3 s)", "normalized time"),
         *("hit rate", "learning_rate", "bytes per element", "Throughput (img/s)", "Throughput (images)"),
     ],
 }
@@ -89,6 +90,7 @@ def test_titles(expected):
         "kernel,GFLOPs,GB,ms,AI\nk,2,8,200,0.25",
         "kernel,GFLOPs,GB,ms,TFLOP/s\nk,2,8,200,0.01",
         "kernel,flops,bytes,mean_ms,min_ms,max_ms\nk,2e9,8e9,200,190,260",
+        "kernel,time,time_unit,flops,bytes\nk,200,ms,2e9,8e9",
         "kernel,calls,avg_ms,total_flops,total_bytes\nk,4,50,2e9,8e9",
     ],
 )
@@ -135,6 +137,9 @@ def test_a_coarsely_rounded_time_gives_way_to_the_rate():
         ("kernel,flops,bytes,old_ms,new_ms\nk,2e9,8e9,200,100", "time", "new_ms", 2e10),
         ("kernel,flops,bytes,ms,gflops\nk,2e9,8e9,200.5,30.5", "ignore", "ms", 30.5e9),
         ("kernel,calls,avg_ms,flops,bytes\nk,4,50,2e9,8e9", "amounts", "per-launch", 4e10),
+        ("kernel,ms,flops,Memory (MB)\nk,100,2e9,800", "memory_mb", "yes", 2e10),
+        ("kernel,reps,total_ms,flops,bytes\nk,10,100,2e9,8e9", "amounts", "per-launch", 2e11),
+        ("kernel,ms,bytes_per_second,FLOPS\nk,100,8e9,2e9", "flops", "rate", 2e9),
         ("kernel,ms,tensor_flops,bytes\nk,100,2e9,8e9", "tensor", "BF16", 2e10),
     ],
 )
@@ -145,6 +150,28 @@ def test_an_ambiguous_reading_is_asked(text, key, answer, rate):
     assert points(text, **{key: answer})[0].rate == pytest.approx(rate)
     with pytest.raises(NeedsChoice):
         read(text, **{key: "perhaps"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kernel,ai_before,ai_after,gflops_after,gflops_before\nk,1,2,30,10",
+        ",before,,after,\nkernel,AI,GFLOP/s,AI,GFLOP/s\nk,1,10,2,30",
+    ],
+)
+def test_columns_side_by_side_can_each_be_a_run(text):
+    assert [run.name for run in read(text, dram_intensity="each").runs] == ["before", "after"]
+    assert [(p.intensity["DRAM"], p.rate) for p in points(text, dram_intensity="each")] == [(1, 1e10), (2, 3e10)]
+
+
+def test_one_rate_in_two_units_invents_no_time():
+    [point] = points("kernel,ai,gflops,tflops\nk,2,1500,1.5")
+    assert (point.kind, point.rate, point.seconds) == ("rated", 1.5e12, None)
+
+
+def test_flops_alone_are_a_count_that_another_file_can_complete():
+    assert points("kernel,flops\nk,2e9")[0].amounts == {"unspecified": 2e9}
+    assert "No durations" in notices("kernel,flops\nk,2e9")
 
 
 def test_assumptions_are_said_and_can_be_changed():

@@ -30,7 +30,7 @@ SAME = {
     "units in cells": "kernel,time,flops,bytes\ntriad,20 ms,500 MFLOP,4GB\ngemm,12500 µs,1.5 TFLOP,2.5 GB\n",
     "prefixes in cells": "kernel,time (s),flops,bytes\ntriad,0.02,500M,4G\ngemm,0.0125,1500B,2.5 × 10^9\n",
     "multiplier in the header": "kernel,Time / ms,FLOPs (x1e9),Bytes (billions)\n" + TRIAD + GEMM,
-    "totals": CLEAN + "Total,32.5,1500.5,6.5\nAverage,16.25,750.25,3.25\n",
+    "totals": CLEAN + "Total,32.5,1500.5,6.5\nAverage,16.25,750.25,3.25\nMax,20,1500,4\n",
     "unnamed total": CLEAN + ",32.5,1500.5,6.5\n",
     "notes": CLEAN + "\nMeasured in May, CUDA 12, warm caches\nPeak GFLOP/s,200\n",
     "sections": HEADER + "Memory bound\n" + TRIAD + "Compute bound,,,\n" + GEMM,
@@ -88,10 +88,22 @@ def test_encodings(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    ("form", "said"), [("totals", "Lines 4, 5: left out as totals"), ("second table", "Line 5 starts another table")]
+    ("form", "said"), [("totals", "Lines 4, 5, 6: left out as totals"), ("second table", "Line 5 starts another table")]
 )
 def test_what_is_left_out_is_reported(tmp_path, form, said):
     assert said in notices_of(read_file(tmp_path, SAME[form]))
+
+
+def test_chinese_names_stay_chinese(tmp_path):
+    assert list(numbers_of(read_file(tmp_path, HEADER + "赫浮苯充赫,1,2,3\nMüller,1,2,3\n"))) == [
+        "赫浮苯充赫",
+        "Müller",
+    ]
+
+
+def test_a_name_merged_over_a_sweep_holds_for_each_row(tmp_path):
+    found = read_file(tmp_path, "kernel,size,ms,gflop,gb\na,1,1,1,4\n,2,3,2,4\nb,1,3,2,4\n,2,3,2,4\n")
+    assert [kernel.name + kernel.qualifiers["size"] for kernel in found.kernels.values()] == ["a1", "a2", "b1", "b2"]
 
 
 def test_kernels_may_be_called_sum_and_mean(tmp_path):

@@ -16,8 +16,8 @@ from roofdesk.model.edits import fresh_copy
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.storage.atomic import WriteError
 
-ESTIMATE = "Estimate"
-"""How the note of a ceiling begins when its value rests on an assumption or on one doubtful source."""
+ESTIMATE = "estimate:"
+"""In the note of a ceiling, says that its value rests on an assumption or on one doubtful source."""
 
 _BRAND_WORDS = frozenset({
     "nvidia", "amd", "intel", "apple", "google", "aws", "fujitsu", "tesla", "geforce", "instinct",
@@ -103,7 +103,7 @@ def _shipped(stem: str) -> Machine:
 
 
 def is_estimate(ceiling: Ceiling) -> bool:
-    return ceiling.note.casefold().startswith(ESTIMATE.casefold())
+    return ESTIMATE in ceiling.note.casefold()
 
 
 def basis_text(ceiling: Ceiling) -> str:
@@ -119,7 +119,8 @@ def caveat(machine: Machine) -> str:
 
 def _words(name: str) -> list[str]:
     spaced = re.sub(r"(?<=\d) gb\b", "gb", name.casefold())
-    return [re.sub(r"^sxm\d$", "sxm", word) for word in re.findall(r"[^\W_]+", spaced)]
+    # The socket's generation follows from the chip, but for the V100, whose SXM3 part is faster.
+    return [re.sub(r"^sxm[24-9]$", "sxm", word) for word in re.findall(r"[^\W_]+", spaced)]
 
 
 def _model_words(name: str) -> list[str]:

@@ -48,7 +48,9 @@ def parse_machine(text: str, path: Path) -> Machine:
         place = re.search(r" \(at (?:line (\d+).*|end of document)\)", str(error))
         problem = f"this is not valid TOML ({str(error).removesuffix(place[0] if place else '').lower()})"
         line = int(place[1]) if place and place[1] else None
-        raise ReadError(path, problem, line=line, remedy=f"Text goes in straight quotes. {_EXAMPLE}") from error
+        raise ReadError(
+            path, problem, line=line, remedy=f"Use straight quotes and ordinary blanks. {_EXAMPLE}"
+        ) from error
     top = _Section(path, text, 0, document, _MACHINE_KEYS)
     tables = top.get("ceiling")
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):

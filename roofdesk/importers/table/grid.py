@@ -5,7 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
+from functools import partial
+from itertools import compress, islice
+from operator import methodcaller
 from pathlib import Path
 
 from roofdesk.errors import Progress, ReadError, no_progress
@@ -122,10 +124,20 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
+    if delimiter not in _SPLITTERS and not any(untidy in text for untidy in _untidy_spellings(delimiter)):
+        # The usual large file, split without a step of Python for each row.
+        cells = list(map(methodcaller("split", delimiter), text.strip(" ").split("\n")))
+        return map(partial(tuple.__new__, Row), compress(enumerate(cells, 1), map(any, cells)))
     if delimiter not in _SPLITTERS:
         return read_rows(path, io.StringIO(text), delimiter)
     rows = (Row(number, _split(line, delimiter)) for number, line in enumerate(text.split("\n"), 1) if not _RULE(line))
     return (row for row in rows if any(row.cells))
+
+
+def _untidy_spellings(delimiter: str) -> list[str]:
+    """What calls for a real CSV reader: quotes, and blanks that may need stripping."""
+    edges = (spelling for edge in (delimiter, "\n") for spelling in (f" {edge}", f"{edge} "))
+    return ['"', *"\t\u00a0\u3000".replace(delimiter, ""), *edges]
 
 
 def _sheets(path: Path) -> Iterator[Grid]:
@@ -142,7 +154,7 @@ def _sheets(path: Path) -> Iterator[Grid]:
                 if filled := [row for row in rows if any(row.cells)]:
                     yield _checked(Grid(path, filled, sheet=about.name))
     except calamine.CalamineError as error:
-        remedy = "Save it again without a password, or as CSV."
+        remedy = "Save the table's sheet as CSV, or as a new workbook without a password."
         raise ReadError(path, f"the workbook cannot be opened ({error})", remedy=remedy) from error
 
 

@@ -1,5 +1,6 @@
 """The first guess at each column's use, from its title and a look at its cells."""
 
+import re
 from dataclasses import replace
 
 from roofdesk.importers.table.cells import Cells
@@ -11,6 +12,8 @@ from roofdesk.model import hardware
 MAX_RUNS = 50
 MAPPED = -1
 """The rank of a column that the mapping names."""
+_ITERATIONS = re.compile(r"(n|num)?[ _]?(iter(ation)?s?|reps|repeats|repetitions)", re.IGNORECASE).fullmatch
+_FLAG_OR_DATE = re.compile(r"(true|false|yes|no|ok|pass(ed)?)$|\d+[-/:.]\d+[-/:.]\d", re.IGNORECASE).match
 
 
 def guess_titles(table: Table, mapping: TableMapping) -> dict[Cells, Title]:
@@ -25,13 +28,23 @@ def guess_titles(table: Table, mapping: TableMapping) -> dict[Cells, Title]:
         )
         if is_idle and title.rank != MAPPED:
             titles[column] = Title(ColumnUse("tag"), is_result=title.use.meaning == "cycles")
+    # Beside a total time or FLOPs per iteration, iterations are launches; beside a mean time they are mere samples.
+    if "launches" not in meanings and any(_depends_on_iterations(title) for title in titles.values()):
+        for column in [c for c in titles if _ITERATIONS(c.title) and c.numeric_share and titles[c].rank != MAPPED][:1]:
+            titles[column] = Title(ColumnUse("launches"))
     if "name" not in meanings:
-        words = (
-            c for c, title in titles.items() if title == Title(ColumnUse("tag")) and c.sample and c.numeric_share < 0.5
-        )
+        words = (c for c, title in titles.items() if title == Title(ColumnUse("tag")) and _could_be_names(c))
         if first := next(words, None):
             titles[first] = Title(ColumnUse("name"))
     return titles
+
+
+def _depends_on_iterations(title: Title) -> bool:
+    return title.is_total if title.use.meaning == "time" else title.use.meaning == "work" and title.use.per_launch
+
+
+def _could_be_names(column: Cells) -> bool:
+    return column.numeric_share < 0.5 and not all(map(_FLAG_OR_DATE, column.sample))
 
 
 def require_mapped_columns(table: Table, mapping: TableMapping) -> None:
@@ -47,7 +60,8 @@ def _title_of(column: Cells, mapping: TableMapping) -> Title:
     if use := mapping.use_of(column.title):
         return Title(use, MAPPED, is_result=title.is_result or title.use.meaning in DIMENSIONS)
     # The cells' own unit outranks what the title implies: "Throughput" over "12 GB/s".
-    if column.unit and not title.is_result and (title.doubt or not title.use.unit):
+    is_billions = (column.unit, title.use.meaning) == ("B", "work")
+    if column.unit and not is_billions and not title.is_result and (title.doubt or not title.use.unit):
         with_unit = read_title(f"{column.title} ({column.unit})")
         if with_unit.use.meaning != "tag" or title.is_measurement or column.unit == "%":
             title = with_unit

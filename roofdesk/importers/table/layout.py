@@ -9,11 +9,13 @@ from pathlib import Path
 
 from roofdesk.errors import ReadError
 from roofdesk.importers.delimited import Row
+from roofdesk.importers.numbers import is_number
 from roofdesk.importers.table.cells import Cells, holds_number
 from roofdesk.importers.table.grid import ALIGNED, MAX_COLUMNS, SAMPLE_ROWS, SPACED, Grid
-from roofdesk.importers.table.mapping import BY_LEVEL, TableMapping
+from roofdesk.importers.table.mapping import BY_LEVEL, DIMENSIONS, TableMapping
 from roofdesk.importers.table.titles import read_title
 from roofdesk.model import hardware
+from roofdesk.model.units import unit_scale
 
 _METRIC = re.compile(r"(metric|variable|measure|quantity|counter)[ _]?(name)?", re.IGNORECASE).fullmatch
 _VALUE = re.compile(r"(metric|counter)?[ _]?value", re.IGNORECASE).fullmatch
@@ -67,6 +69,7 @@ def find_table(grid: Grid, mapping: TableMapping) -> Table:
         remedy = " ".join(notices) or "Add a row for each kernel."
         raise ReadError(grid.path, "there are no usable rows below the header", line=header_line, remedy=remedy)
     titles, body = _from_row_per_level(*_from_long_form(grid.path, titles, body))
+    body = _with_units_in_cells(titles, body)
     texts = zip(*(row.cells for row in body), strict=False)
     filled = [(title, column) for title, column in zip(titles, texts, strict=False) if title or any(column)]
     names = _distinct([title for title, _ in filled])
@@ -77,7 +80,7 @@ def find_table(grid: Grid, mapping: TableMapping) -> Table:
 def _score(titles: Sequence[str], mapping: TableMapping) -> float:
     """How much of a header is understood. A unit or a level counts for a little, so that a second row can add it."""
     score = 0.0
-    for title in filter(None, titles):
+    for title in set(titles) - {""}:
         use = read_title(title).use
         if use.meaning != "tag" or mapping.use_of(title) or _METRIC(title) or _VALUE(title):
             score += 1 + (bool(use.unit) + bool(use.resource) + (use.meaning == "rate")) / 8
@@ -194,6 +197,8 @@ def _fitted(body: list[Row], titles: list[str], grid: Grid, notices: list[str]) 
     if body and grid.ends_abruptly and body[-1] is grid.rows[-1] and _is_cut(body, width):
         notices.append(f"Line {body[-1].line} was left out: the file ends inside it, as if cut off.")
         body = body[:-1]
+    if {len(row.cells) for row in body} == {width}:
+        return body
     usual = next(([*map(holds_number, row.cells)] for row in body if len(row.cells) == width), None)
     fitted, slipped = [], []
     for row in body:
@@ -255,6 +260,29 @@ def _from_long_form(path: Path, titles: list[str], body: list[Row]) -> tuple[lis
         return {cells[metric]: f"{cells[value]} {suffix}".strip()} if cells[metric] else {}
 
     return _pivot(titles, body, {metric, value, unit}, [spread(row.cells) for row in body])
+
+
+def _with_units_in_cells(titles: list[str], body: list[Row]) -> list[Row]:
+    """Hands a column of units, such as Google Benchmark's time_unit, to the columns of its kind that name none."""
+    for source, title in enumerate(titles):
+        if re.search(r"(^|[ _])units?$", title, re.IGNORECASE) and holds_number(f"1 {body[0].cells[source]}"):
+            for target, other in enumerate(titles):
+                dimension = DIMENSIONS.get(read_title(other).use.meaning)
+                if (
+                    target != source
+                    and dimension
+                    and read_title(other).doubt
+                    and unit_scale(body[0].cells[source], dimension)
+                ):
+                    body = [_with_unit(row, target, row.cells[source]) for row in body]
+    return body
+
+
+def _with_unit(row: Row, index: int, unit: str) -> Row:
+    cell = row.cells[index]
+    return Row(
+        row.line, [*row.cells[:index], f"{cell} {unit}".strip() if is_number(cell) else cell, *row.cells[index + 1 :]]
+    )
 
 
 def _from_row_per_level(titles: list[str], body: list[Row]) -> tuple[list[str], list[Row]]:

@@ -82,6 +82,8 @@ class TableMapping(Record, frozen=True):
     """By title, in any letter case. The columns that it leaves out are guessed."""
     header: bool = True
     """Without one, the titles are "column 1", "column 2" and so on."""
+    choices: dict[str, str] = {}
+    """Answers to the questions that the table raises, as for --choose."""
 
     def use_of(self, title: str) -> ColumnUse | None:
         return next((use for known, use in self.columns.items() if known.casefold() == title.casefold()), None)

@@ -104,6 +104,13 @@ class TablePoints:
                 notices.append(
                     f"{gap} on {name_lines(lines[row] for row in np.flatnonzero(lacking).tolist()).lower()}."
                 )
+        if self._is_analytic.any():
+            where = (
+                "The table has"
+                if self._is_analytic.all()
+                else f"{name_lines(lines[row] for row in np.flatnonzero(self._is_analytic).tolist())}:"
+            )
+            notices.append(f"{where} an intensity but no FLOP count or rate. Such kernels are drawn on the roof.")
         return notices
 
     def stored(self, rows: list[int], kernel_ids: list[str]) -> tuple[Launches, dict[str, Entry]]:

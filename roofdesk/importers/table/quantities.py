@@ -221,7 +221,10 @@ def _first_known(candidates: list[Given]) -> Given | None:
 def _with_remainder(parts: dict[str, Given], total: Given | None, length: int) -> dict[str, Given]:
     if total is None or not parts:
         return {"": total} if total else parts
-    floating = [part for op, part in parts.items() if not hardware.is_integer(op)] or list(parts.values())
+    floating = [part for op, part in parts.items() if not hardware.is_integer(op)]
+    if not floating:
+        # The total is either a column of FLOPs beside the integer ops, or just those ops again.
+        return {**parts, "": total} if total.slots & {("work", ""), ("rate", "")} else parts
     counted = known_sum((part.values for part in floating), length)
     rest = total.values - np.nan_to_num(counted)
     matters = np.isnan(counted) | (rest > (TOLERANCE + total.error) * total.values)

@@ -1,20 +1,25 @@
 """Any table of kernels, from a file or the clipboard, as runs. Each row is a point."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from msgspec import structs
 
 from roofdesk.errors import ReadError
 from roofdesk.importers.contract import Choice, Imported, NeedsChoice, ReadOptions, kernels_by_id
 from roofdesk.importers.source import Source
+from roofdesk.importers.table.asides import without_asides
 from roofdesk.importers.table.grid import Grid, find_delimiter, is_workbook, read_grids, split_text
 from roofdesk.importers.table.guess import MAX_RUNS, guess_titles, require_mapped_columns
+from roofdesk.importers.table.identity import kernels_of
 from roofdesk.importers.table.layout import find_table
 from roofdesk.importers.table.mapping import MEASUREMENTS, NeedsMapping, parse_mapping
 from roofdesk.importers.table.points import TablePoints
 from roofdesk.importers.table.reading import Reading
-from roofdesk.importers.table.rows import kernels_of, without_asides
+from roofdesk.importers.table.settling import settle
 from roofdesk.model.runs import Provenance, Run
 
 __all__ = [
@@ -40,6 +45,19 @@ def sniff(source: Source) -> bool:
     return "\0" not in head[:4096] and not head.lstrip().startswith(("{", "<")) and find_delimiter(head) is not None
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some among 100,000 of them takes a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read(source: Source, options: ReadOptions) -> Imported:
     grids = read_grids(source, lambda done: options.progress(done / 2))
     return read_grids_as(grids, source.name, options, source.path)
@@ -102,23 +120,39 @@ def best_reading(grids: Sequence[Grid], choices: Mapping[str, str]) -> Reading |
     for grid in _chosen_sheets(grids, choices):
         with suppress(ReadError):
             readings.append(_begin_reading(grid, choices))
-            readings[-1].settle()
+            settle(readings[-1])
     return max(readings, key=lambda each: (len(each.columns_of(*MEASUREMENTS)), len(each.table.lines)), default=None)
 
 
-def _begin_reading(grid: Grid, choices: Mapping[str, str]) -> Reading:
+def _begin_reading(grid: Grid, choices: Mapping[str, str], series: int = 0) -> Reading:
     """The table within `grid`, with a first guess at its columns."""
     mapping = parse_mapping(choices.get("mapping", ""))
     table = find_table(grid, mapping)
     table = without_asides(table, guess_titles(table, mapping))
-    return Reading(table, guess_titles(table, mapping), choices)
+    return Reading(table, guess_titles(table, mapping), {**mapping.choices, **choices}, series)
 
 
 def _read_grid(grid: Grid, name: str, options: ReadOptions, files: tuple[str, ...]) -> Imported:
     reading = _begin_reading(grid, options.choices)
+    first = _read_runs(reading, name, options, files)
+    if not reading.series_names:
+        return first
+    others = (_begin_reading(grid, options.choices, series) for series in range(1, len(reading.series_names)))
+    parts = [first, *(_read_runs(other, name, options, files) for other in others)]
+    runs = (
+        structs.replace(run, name=series if len(part.runs) == 1 else f"{run.name} {series}")
+        for series, part in zip(reading.series_names, parts, strict=True)
+        for run in part.runs
+    )
+    return Imported(
+        tuple(runs), {key: each for part in parts for key, each in part.kernels.items()}, choices=first.choices
+    )
+
+
+def _read_runs(reading: Reading, name: str, options: ReadOptions, files: tuple[str, ...]) -> Imported:
     require_mapped_columns(reading.table, parse_mapping(options.choices.get("mapping", "")))
     options.progress(0.6)
-    quantities = reading.settle()
+    quantities = settle(reading)
     options.progress(0.7)
     points = TablePoints(reading, quantities)
     run_of_row = _runs_of_rows(reading)
@@ -128,7 +162,7 @@ def _read_grid(grid: Grid, name: str, options: ReadOptions, files: tuple[str, ..
     for row, key in enumerate(run_of_row):
         rows_of[key].append(row)
     if len(rows_of) > MAX_RUNS:
-        raise NeedsMapping(grid.path, f"the columns for run and device make more than {MAX_RUNS} runs")
+        raise NeedsMapping(reading.table.path, f"the columns for run and device make more than {MAX_RUNS} runs")
     notices = (*reading.table.notices, *reading.notices, *points.notices())
     several_devices = len({device for _, device in rows_of}) > 1
     runs: list[Run] = []

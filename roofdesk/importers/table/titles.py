@@ -39,7 +39,8 @@ _RESULTS = _words(
     " std stdev stddev sd dev deviation variance var err error ci cv delta diff start begin end stop timestamp date"
     " compile compilation build setup init warmup overhead footprint capacity allocated alloc usage"
     " hit hits miss misses instructions ipc cycles cycle power energy watts temp temperature"
-    " note notes comment comments remark remarks index idx unnamed"
+    " log log2 log10 ln normalized normalised relative rel"
+    " unit units note notes comment comments remark remarks index idx unnamed"
 )
 """These mark a column as no measurement of the kernel's position, and as no parameter of it either."""
 _PARAMETERS = _words("size set block tile step steps element elements bit bits gbit mbit ratio")
@@ -47,6 +48,7 @@ _PLAIN = _words(
     "achieved attained measured actual observed effective sustained estimated est arithmetic arith operational"
     " computational execution exec kernel run wall real gpu device count counts num number n of in at the t data"
     " moved transferred accessed cache compute floating point fp precision median code balance level core cores"
+    " global model algorithmic useful analytic likwid ncu papi"
 )
 _PER_LAUNCH = _words("avg average mean perlaunch")
 _TOTAL = _words("total sum tot")
@@ -72,7 +74,7 @@ _UNITS: tuple[tuple[Meaning, str, str], ...] = (
     ("clock", "Hz", rf"{_PREFIX}hz"),
 )
 _UNIT_PATTERNS = [(meaning, unit, re.compile(rf"\b(?:{pattern})\b")) for meaning, unit, pattern in _UNITS]
-_MULTIPLIERS = {"k": "3|thousands?", "m": "6|millions?", "g": "9|billions?", "t": "12|trillions?"}
+_MULTIPLIERS = {"k": "3|thousands?|x?1,?000s?", "m": "6|millions?", "g": "9|billions?", "t": "12|trillions?"}
 _LONG_WORDS = {
     word
     for words in (*_NOUNS.values(), _RESULTS, _PLAIN, _PER_LAUNCH, _TOTAL, _EXTREMES, _PARTS)
@@ -93,6 +95,8 @@ class Title:
     """Among rivals for one slot the lowest wins."""
     is_unsure: bool = False
     """It holds words that may change its sense."""
+    needs_consent: bool = False
+    """It is as likely to be something else, as "Memory (MB)" is a footprint."""
     doubt: str = ""
     """The key of a question that it leaves open."""
     part: str = ""
@@ -114,7 +118,7 @@ _RESULT = Title(ColumnUse("tag"), is_result=True)
 def read_title(title: str) -> Title:
     if len(title) > 100:
         return _TAG
-    words = _split(title)
+    words = _split(re.sub(r" #\d+$", "", title))
     squeezed = "".join(words)
     for meaning, labels in _LABELS.items():
         if squeezed in (ranked := labels.split()):
@@ -129,11 +133,12 @@ def read_title(title: str) -> Title:
 def _split(title: str) -> list[str]:
     text = title.casefold().replace("μ", "u").replace("%", " pct ").replace("/", " per ")
     for prefix, spellings in _MULTIPLIERS.items():
-        power, word = spellings.split("|")
-        text = re.sub(rf"(?:[x×*] ?)?(?:1e\+?0?|10\^|10\*\*){power}\b|\b{word}\b", f" {prefix} ", text)
+        power, word = spellings.split("|", 1)
+        text = re.sub(rf"(?:[x×*] ?)?(?:1e\+?0?|10\^|10\*\*){power}\b|\b(?:{word})\b", f" {prefix} ", text)
     for prefix in ("kilo", "mega", "giga", "tera", "peta"):
         text = text.replace(prefix, prefix[0])
     text = re.sub(r"ops? ?[(\[]b[)\]]", "ops g", text)  # Billions.
+    text = re.sub(r"10(?:\^|\*\*)|\de[-+]?\d|[x×*] ?10", " normalized ", text)  # Any other scale.
     words = []
     for chunk in re.findall(r"[^\W_]+", text):
         pieces = [chunk] if chunk in _PARTS or chunk in _PARAMETERS else _JOINED_WORD.findall(chunk)
@@ -169,7 +174,10 @@ def _measurement(words: list[str], *, has_brackets: bool) -> Title | None:
     known = _PLAIN | _PER_LAUNCH | _TOTAL | _EXTREMES | _PARTS.keys() | frozenset().union(*_NOUNS.values())
     is_extreme = bool(_EXTREMES.intersection(rest))
     # Alone, "MB", "ns" or "Memory (GB)" may be a batch, a count or a footprint.
-    is_vague = noun is None and (words in (["mb"], ["ns"], ["ps"]) or (meaning == "bytes" and "mem" in "".join(words)))
+    is_vague = noun is None and (
+        words in (["mb"], ["ns"], ["ps"])
+        or (meaning == "bytes" and "mem" in "".join(words) and (unit, resource) != ("B", "DRAM"))
+    )
     is_unsure = is_vague or not known.issuperset(rest) or (is_extreme and doubt == "time_unit")
     if doubt == "rate_unit" and is_unsure:
         return None  # A rate or throughput of something else.
@@ -177,6 +185,8 @@ def _measurement(words: list[str], *, has_brackets: bool) -> Title | None:
         ColumnUse(meaning, unit, resource, per_launch=bool(_PER_LAUNCH.intersection(rest))),
         rank=4 * is_unsure + 2 * is_extreme + bool(_PER_LAUNCH.intersection(rest)),
         is_unsure=is_unsure,
+        needs_consent=is_vague
+        or (is_unsure and not resource and meaning in ("bytes", "work") and "flop" not in "".join(words)),
         doubt=doubt,
         part=next((_PARTS[word] for word in rest if word in _PARTS), "") if meaning in BY_LEVEL else "",
         is_total=bool(_TOTAL.intersection(rest)),

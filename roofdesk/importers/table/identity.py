@@ -1,92 +1,14 @@
-"""Which rows are kernels, and what tells those of one name apart."""
+"""A kernel for each row: its name, what tells it from others of that name, and its tags."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
-import numpy as np
-
-from roofdesk.errors import ReadError
 from roofdesk.importers import numbers
-from roofdesk.importers.table.cells import Cells, holds_number
-from roofdesk.importers.table.layout import Table, name_lines
-from roofdesk.importers.table.mapping import MEASUREMENTS
+from roofdesk.importers.table.cells import Cells
 from roofdesk.importers.table.titles import Title
 from roofdesk.model import hardware
 from roofdesk.model.runs import Kernel, new_kernel
-
-_TOTAL = re.compile(r"(grand |sub-? ?)?totals?\b[ :]*(\(.*\)|all.*)?", re.IGNORECASE).fullmatch
-_SUMMARY = re.compile(r"(|sum|summe|gesamt|all|overall|average|avg|(geo)?mean|median|Σ)[ :.]*", re.IGNORECASE).fullmatch
-
-
-def without_asides(table: Table, titles: Mapping[Cells, Title]) -> Table:
-    """The table without its totals, notes and commented rows, each of which is reported."""
-    measured = [column for column, title in titles.items() if title.use.meaning in MEASUREMENTS]
-    if not measured:
-        return table
-    named = next((column for column, title in titles.items() if title.use.meaning == "name"), table.columns[0])
-    count = len(table.lines)
-    filled = sum(np.array([cell[:1].isdigit() or holds_number(cell) for cell in c.texts], np.int32) for c in measured)
-    assert isinstance(filled, np.ndarray)
-    notes = [row for row in np.flatnonzero(filled == 0).tolist() if not _is_unmeasured_kernel(table, measured, row)]
-    first = table.columns[0].texts
-    notes += [
-        row for row in range(count) if first[row][:1] == "#" and not re.match(r"#(\d+|N/A|[A-Z/0]+[!?])$", first[row])
-    ]
-    # A footer such as "Peak GFLOP/s, 200" stands apart from the table and fills one column.
-    start = count
-    while start > 1 and filled[start - 1] <= 1 < filled.max():
-        start -= 1
-    notes += range(
-        next((row for row in range(start, count) if table.lines[row] > table.lines[row - 1] + 1), count), count
-    )
-    suspects = {name for name in set(named.texts) if len(name) < 30 and (_TOTAL(name) or _SUMMARY(name))}
-    totals: list[int] = []
-    for row in (
-        [row for row, name in enumerate(named.texts) if name in suspects and filled[row]][-200:] if suspects else ()
-    ):
-        if (_TOTAL(named.texts[row]) and count > 2) or _sums_up(measured, row, totals):
-            totals.append(row)
-    notices = [
-        f"{name_lines(table.lines[row] for row in sorted(rows))}: left out as {what}."
-        for what, rows in (("totals or averages of other rows", totals), ("notes", notes))
-        if rows
-    ]
-    if not notices:
-        return table
-    kept = sorted(set(range(count)).difference(notes, totals))
-    if not kept:
-        raise ReadError(table.path, "every row is a note or a total", remedy="Add a row for each kernel.")
-    return replace(table.take(kept), notices=(*table.notices, *notices))
-
-
-def _is_unmeasured_kernel(table: Table, measured: list[Cells], row: int) -> bool:
-    """Such a row says "n/a" or "OOM", or fills some other column; a note has sentences or nothing."""
-    cells = [column.texts[row] for column in measured]
-    others = sum(bool(column.texts[row]) for column in table.columns if column not in measured)
-    if any(cells):
-        return others > 0 and all(cells) and all(" " not in cell for cell in cells)
-    return others > 1 and all(len(column.texts[row]) < 30 for column in table.columns[1:])
-
-
-def _sums_up(measured: list[Cells], row: int, earlier: list[int]) -> bool:
-    """Whether the row is the sum or an average of those above. A kernel may well be called "sum" or "mean"."""
-    if not 2 <= row <= 5000:
-        return False
-    above = sorted(set(range(row)).difference(earlier))
-    matches = tried = 0
-    for column in measured:
-        mark = "," if column.marks == {","} else "."
-        values = numbers.parse_column([column.bare[each] for each in (*above, row)], mark).values
-        known = values[:-1][values[:-1] > 0]
-        if len(known) > 1 and values[-1] > 0:
-            summaries = [known.sum()]
-            if known.min() < known.max():
-                summaries += [known.mean(), np.median(known), np.exp(np.log(known).mean())]
-            tried += 1
-            matches += bool(np.isclose(summaries, values[-1], rtol=0.005, atol=0).any())
-    return matches >= min(2, tried) > 0
 
 
 def kernels_of(titles: Mapping[Cells, Title], runs: Sequence[object]) -> list[Kernel]:

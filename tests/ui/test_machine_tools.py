@@ -1,0 +1,83 @@
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from roofdesk.importers.machines import catalogue
+from roofdesk.importers.machines.machine_file import read_machine
+from roofdesk.model import edits
+from roofdesk.model.project import Ref
+from roofdesk.model.runs import Run
+from roofdesk.ui.machine_dialogs import DeriveDialog, ScaleDialog
+from roofdesk.ui.machine_picker import MachinePicker
+from roofdesk.ui.machine_tools import MachineTools
+
+
+@pytest.fixture
+def commands(desk):
+    return {action.id: action for action in MachineTools(desk).commands()}
+
+
+def test_a_machine_is_picked_from_the_keyboard(qtbot, desk, commands):
+    def pick():
+        search = QApplication.activeModalWidget().search
+        qtbot.keyClicks(search, "h100")
+        qtbot.keyClick(search, Qt.Key.Key_Down)
+        qtbot.keyClick(search, Qt.Key.Key_Return)
+
+    assert not commands["machine.scale"].enabled()
+    QTimer.singleShot(0, pick)
+    commands["machine.catalogue"].run()
+    [machine] = desk.document.project.machines.values()
+    assert machine.name == "NVIDIA H100 SXM"
+    assert desk.document.selection == (Ref("machine", machine.id),)
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("h200", "NVIDIA H200 SXM"), ("m5", "Apple M5"), ("rtx5090", "NVIDIA RTX 5090"), ("zzz", None)]
+)
+def test_searching_selects_the_best_match(desk, typed, name):
+    picker = MachinePicker(desk)
+    picker.search.setText(typed)
+    assert (picker.machine and picker.machine.name) == name
+    assert picker.accept_button.isEnabled() == bool(name)
+
+
+def test_a_device_is_suggested_only_if_it_is_listed(desk):
+    picker = MachinePicker(desk, "NVIDIA A100-SXM4-80GB")
+    assert picker.machine.name == "NVIDIA A100 SXM 80GB"
+    assert picker.ceilings.item(0, 2).text() == "datasheet"
+    assert "Source: " in picker.origin.toPlainText()
+    assert MachinePicker(desk, "NVIDIA A100-PCIE-40GB").machine is None
+
+
+def test_deriving_then_scaling_with_the_runs(qtbot, desk, commands):
+    desk.document.apply("Add run", edits.put, run := Run("baseline"))
+    commands["machine.derive"].run()
+    derive = desk.window.findChild(DeriveDialog)
+    derive.clock.line.clear()
+    qtbot.keyClicks(derive.clock.line, "2")
+    assert not derive.accept_button.isEnabled()
+    qtbot.keyClicks(derive.clock.line, " GHz")
+    derive.accept_button.click()
+
+    commands["machine.scale"].run()
+    scale = desk.window.findChild(ScaleDialog)
+    scale.wanted.setValue(8)
+    scale.move_runs.click()
+    scale.accept_button.click()
+    whole, part = desk.document.project.machines.values()
+    assert (whole.reference("FP64").rate, part.reference("FP64").rate) == (1024e9, 256e9)
+    assert desk.document.project.runs[run.id].machine_id == part.id
+
+
+def test_saving_asks_before_replacing_a_machine_of_the_library(desk, commands, tmp_path, monkeypatch):
+    desk.document.apply("Add machine", edits.add_machine, machine := catalogue.find_machine("T4"))
+    commands["machine.save_library"].run()
+    desk.document.apply("Edit", edits.change, type(machine), machine.id, note="changed")
+    monkeypatch.setattr(desk, "decide", lambda *_: None)
+    commands["machine.save_library"].run()
+    assert [own.note for own in catalogue.read_library().machines.values()] == [""]
+
+    monkeypatch.setattr(desk, "ask_file_to_save", lambda *_: tmp_path / "t4.toml")
+    commands["machine.save_file"].run()
+    assert read_machine(tmp_path / "t4.toml").note == "changed"
