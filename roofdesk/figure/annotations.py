@@ -272,7 +272,7 @@ class _Drawer:
                 if part := clip_polygon(half, self._bounds):
                     self._offer("body", *part)
             middle = self._under_roof(corner, -math.log10(low * high) / 2 * height)
-            spine = [part for edge in (middle[:2], middle[1:]) if (part := clip_segment(*edge, self._bounds))]
+            spine = [seen for edge in (middle[:2], middle[1:]) if (seen := clip_segment(*edge, self._bounds))]
             self.sheet.reserve_lines(spine, Ink.FAINT, (lower[1][1] - upper[1][1]) / self.sheet.look.unit)
             edges = [clip_segment(*edge, self._bounds) for edge in (lower[:0:-1], lower[:2])]
             homes = [home for edge in edges if edge for home in self._along(*edge, (0.2, 0.5, 0.8))]
