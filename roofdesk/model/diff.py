@@ -57,12 +57,12 @@ def _comment_ids(project: Project) -> set[str]:
 def _changes(address: Address, old: Any, new: Any) -> Iterator[_Change]:
     if isinstance(old, Launches):
         yield from _launch_changes(address, old, new)
+    elif old is ABSENT and isinstance(new, Thread):
+        yield from (_Change((*address, "comments", comment.id), ABSENT, comment) for comment in new.conversation)
     elif not divisible(old, new):
         # A kernel comes and goes with a run's numbers, which have their own line.
         if address[:-1] != ("kernels",):
             yield _Change(address, old, new)
-        if old is ABSENT and isinstance(new, Thread):
-            yield from (_Change((*address, "comments", c.id), ABSENT, c) for c in new.conversation)
     else:
         before, after = _visible_parts(old), _visible_parts(new)
         for key in {**before, **after}:

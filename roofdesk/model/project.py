@@ -44,7 +44,7 @@ class Project(Record, frozen=True):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.machines or self.runs or self.annotations)
+        return not (self.machines or self.runs or self.annotations or self.threads)
 
     def machine_of(self, run: Run) -> Machine | None:
         return self.machines.get(run.machine_id)

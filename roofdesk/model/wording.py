@@ -55,7 +55,7 @@ class Wording:
             if depth % 2 and owner in NOUNS:
                 words.append(self._member(address[: depth + 1]))
             elif depth and isinstance(self._at(address[:depth]), dict):
-                words.append(self._name(key))
+                words.append(self._pin(key) if owner == "pinned_labels" else self._name(key))
             elif not isinstance(self._at(address[: depth + 1]), dict) or key not in NOUNS:
                 words.append(_FIELDS.get(key, key.removesuffix("_pt").replace("_", " ")))
         text = " ".join(filter(None, words))
@@ -94,11 +94,11 @@ class Wording:
                     return members[key].name
             if found := project.find_ceiling(key):
                 return found[1].name
-        ids = key.replace("/", ":").split(":")
-        return ", ".join(map(self._name, ids)) if len(ids) > 1 and any(map(self._is_kernel, ids)) else key
+        return key
 
-    def _is_kernel(self, key: str) -> bool:
-        return any(key in project.kernels for project in self._projects)
+    def _pin(self, key: str) -> str:
+        """A label's key joins the ids of a run and a kernel, and may end in the number of a panel."""
+        return " in ".join(map(self._name, reversed(key.partition("@")[0].split("/"))))
 
     def _at(self, address: Address) -> Any:
         return next((value for project in self._projects if (value := value_at(project, address)) is not ABSENT), None)

@@ -11,15 +11,18 @@ from roofdesk.model.project import Project
 from roofdesk.model.record import Record
 from roofdesk.model.references import repaired
 from roofdesk.model.runs import Entry, Kernel
-from roofdesk.model.units import LARGEST, SMALLEST
+from roofdesk.model.units import LARGEST
 
 _ANY_NUMBER = (-1e100, 1e100)
 _RANGES = {
     "width_pt": (1, 1e5), "height_pt": (1, 1e5), "font_pt": (0.1, 1e3), "size_pt": (0, 1e3),
     "warmup": (0, 2**31), "top_n": (0, 2**31), "latency_s": (0, LARGEST), "compulsory_bytes": (0, LARGEST),
-    "traffic_factor": (SMALLEST, LARGEST), "ceiling_rates": (SMALLEST, LARGEST),
 }  # fmt: skip
 """By field name."""
+_REFERRING = {
+    "runs": "a run", "figures": "a figure", "annotations": "an annotation", "projections": "a what-if",
+    "views": "a named view",
+}  # fmt: skip
 
 
 def validate(project: Project) -> None:
@@ -29,18 +32,12 @@ def validate(project: Project) -> None:
     _check_value(project, "")
     for run in project.runs.values():
         _check_launches(run.launches, run.name)
-        if not (run.entries.keys() <= project.kernels.keys() >= set(run.launches.kernel_ids)):
+        if not all(kernel_id in project.kernels for kernel_id in (*run.launches.kernel_ids, *run.entries)):
             raise ValueError(f"the run {run.name!r} measures a kernel that is missing")
-    if (reference := dangling_reference(project)) is not None:
-        raise ValueError(f"{reference} refers to something that is missing")
-
-
-def dangling_reference(project: Project) -> str | None:
-    """The first kind of thing that `repaired` would have to mend."""
     mended = repaired(project)
-    kinds = {"runs": "a run", "figures": "a figure", "annotations": "an annotation", "projections": "a projection",
-             "views": "a named view"}  # fmt: skip
-    return next((kind for name, kind in kinds.items() if getattr(mended, name) != getattr(project, name)), None)
+    for name, noun in _REFERRING.items():
+        if getattr(mended, name) != getattr(project, name):
+            raise ValueError(f"{noun} refers to something that is missing")
 
 
 def _check_value(value: Any, name: str) -> None:

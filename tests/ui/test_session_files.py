@@ -230,10 +230,12 @@ def test_conflicts_are_decided_one_by_one(user, their_copy, qtbot):
 
     def decide():
         dialog = user.host.findChild(ConflictsDialog)
-        for row, column in ((0, 1), (1, 2)):
-            ready.append(dialog.merge_button.isEnabled())
-            cell = dialog.table.visualRect(dialog.model.index(row, column))
-            qtbot.mouseClick(dialog.table.viewport(), Qt.MouseButton.LeftButton, pos=cell.center())
+        qtbot.keyClick(dialog.table, Qt.Key.Key_Return)
+        ready.append(dialog.merge_button.isEnabled())
+        qtbot.keyClick(dialog.table, Qt.Key.Key_Space)
+        ready.append(dialog.merge_button.isEnabled())
+        cell = dialog.table.visualRect(dialog.model.index(1, 2))
+        qtbot.mouseClick(dialog.table.viewport(), Qt.MouseButton.LeftButton, pos=cell.center())
         dialog.merge_button.click()
 
     QTimer.singleShot(0, decide)

@@ -3,13 +3,15 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
     QDialogButtonBox,
     QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
     QTableView,
     QVBoxLayout,
     QWidget,
@@ -37,7 +39,7 @@ def ask_winners(parent: QWidget, merge: Merge, their_name: str) -> dict[Address,
 
 
 class ConflictsModel(QAbstractTableModel):
-    """A row for each conflict, worded when first shown: what it is about, then a cell to tick for each side."""
+    """A row for each conflict, worded when first shown: what it is about, then a cell to choose for each side."""
 
     def __init__(self, parent: QWidget, merge: Merge, their_name: str) -> None:
         super().__init__(parent)
@@ -94,6 +96,29 @@ class ConflictsModel(QAbstractTableModel):
         self.dataChanged.emit(self.index(0, 1), self.index(self.rowCount() - 1, 2))
 
 
+class _RadioCells(QStyledItemDelegate):
+    """Draws a cell's check box as a radio button, since one side of a row excludes the other."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if not index.column():
+            return
+        chosen = index.data(Role.CheckStateRole) == Qt.CheckState.Checked
+        pixmap = QPixmap(64, 64)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            brush = QApplication.palette().link() if chosen else QApplication.palette().placeholderText()
+            painter.setPen(QPen(brush, 5))
+            painter.drawEllipse(5, 5, 54, 54)
+            if chosen:
+                painter.setBrush(brush)
+                painter.drawEllipse(20, 20, 24, 24)
+        features = QStyleOptionViewItem.ViewItemFeature
+        option.features = option.features & ~features.HasCheckIndicator | features.HasDecoration
+        option.icon, option.decorationSize = QIcon(pixmap), QSize(16, 16)
+
+
 class ConflictsDialog(QDialog):
     def __init__(self, parent: QWidget, merge: Merge, their_name: str) -> None:
         super().__init__(parent)
@@ -104,27 +129,29 @@ class ConflictsDialog(QDialog):
         self._remaining = plain_label(muted=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.merge_button = buttons.addButton("&Merge", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.merge_button.setDefault(True)
         for text, side in zip(("Keep &All Mine", "Take All &Theirs"), SIDES, strict=True):
             button = buttons.addButton(text, QDialogButtonBox.ButtonRole.ResetRole)
+            button.setAutoDefault(False)
             button.clicked.connect(partial(self.model.choose_all, side))
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         heading = plain_label(f"{counted(len(merge.conflicts), 'conflict')} with {their_name}", bold=True)
-        advice = plain_label("Both copies changed these. Tick the version to keep. All other changes are combined.")
+        advice = plain_label("Both copies changed these. Click the version to keep. All other changes are combined.")
         column = QVBoxLayout(self)
         for widget in (heading, advice, self.table, self._remaining, buttons):
             column.addWidget(widget)
         column.setStretch(2, 1)
         self.model.dataChanged.connect(self._count_remaining)
         self._count_remaining()
-        self.resize(880, min(600, 200 + 48 * len(merge.conflicts)))
+        self.merge_button.setDefault(True)
+        self.resize(880, min(600, 190 + 46 * len(merge.conflicts)))
 
     def _set_up_table(self) -> None:
         table = self.table
         table.setModel(self.model)
         table.setAccessibleName("Conflicts")
-        table.setStyleSheet("QTableView::item { padding: 0 6px }")
+        table.setStyleSheet("QTableView { gridline-color: palette(mid) } QTableView::item { padding: 0 6px }")
+        table.setItemDelegate(_RadioCells(table))
         table.setSelectionMode(QTableView.SelectionMode.NoSelection)
         table.setTabKeyNavigation(False)
         table.verticalHeader().hide()

@@ -30,15 +30,15 @@ class DifferencesDialog(QDialog):
         copy.clicked.connect(self._copy)
         if offer_merge:
             buttons.addButton("&Merge", QDialogButtonBox.ButtonRole.AcceptRole)
-        buttons.button(QDialogButtonBox.StandardButton.Close).setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         column = QVBoxLayout(self)
         for widget in (plain_label(summary), self.listing, buttons):
             column.addWidget(widget)
         column.setStretch(1, 1)
+        buttons.button(QDialogButtonBox.StandardButton.Close).setDefault(True)
         rows = len(found) + 1.6 * len({difference.group for difference in found})
-        self.resize(680, min(560, 130 + int(rows * (self.fontMetrics().lineSpacing() + 5))))
+        self.resize(680, min(560, 125 + int(rows * (self.fontMetrics().lineSpacing() + 3))))
 
     def _copy(self) -> None:
         QApplication.clipboard().setText(as_text(self._found))

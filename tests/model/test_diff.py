@@ -1,0 +1,82 @@
+from dataclasses import replace as replace_columns
+
+from msgspec.structs import replace
+
+from roofdesk.model import edits, review
+from roofdesk.model.diff import differences
+from roofdesk.model.figures import Anchor, View
+from roofdesk.model.launches import launches_from_rows
+from roofdesk.model.project import FIRST_FIGURE_ID as FIGURE
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.runs import Run, new_kernel
+from roofdesk.model.threads import Thread
+from tests.projects import machine_with, profiled, textbook
+from tests.storage.format_fixture import everything
+
+
+def lines(old, new, limit=None):
+    return [difference.text for difference in differences(old, new, limit)]
+
+
+def test_a_ceiling_reads_in_one_unit_with_the_digits_that_differ():
+    machine = machine_with({"DRAM": 1555e9}, "A100")
+    old, [ceiling] = edits.put(Project(), machine), machine.ceilings.values()
+    for rate, text in ((1400e9, "1555 -> 1400 GB/s"), (1555.01e9, "1555 -> 1555.01 GB/s")):
+        assert lines(old, edits.put_ceiling(old, machine.id, replace(ceiling, rate=rate))) == [f"A100 DRAM {text}"]
+
+
+def test_comments_are_counted_and_quoted():
+    old = textbook()
+    thread = review.new_thread(old, FIGURE, Anchor("point", new_kernel("dot").id, "run"))
+    new = review.add_comment(review.add_comment(old, thread, "reviewer", "Why?"), thread, "author", "Cold cache.")
+    assert lines(old, new) == [
+        "2 new comments",
+        'Thread on dot in run, comment by reviewer added: "Why?"',
+        'Thread on dot in run, comment by author added: "Cold cache."',
+    ]
+    assert lines(new, review.resolve(new, thread.id)) == ["Thread on dot in run resolved"]
+    assert lines(new, edits.remove(new, Thread, thread.id)) == ["Thread on dot in run deleted: 2 comments"]
+
+
+def test_a_deleted_run_is_one_line():
+    old = textbook()
+    assert lines(old, edits.delete(old, [Ref("run", "run")])) == ["Run run deleted: 3 kernels"]
+
+
+def test_new_launches_say_which_kernels_changed():
+    kernels = [new_kernel("copy"), new_kernel("gemm")]
+    old, new = (
+        edits.put(Project(), *kernels, Run("step", launches=launches_from_rows([k.id for k in kernels], rows), id="r"))
+        for rows in ([{"seconds": 0.001}, {"seconds": seconds}] for seconds in (0.004, 0.002))
+    )
+    assert lines(old, new) == [
+        "step launches: 2 launches of 2 kernels in 5 ms -> 2 launches of 2 kernels in 3 ms",
+        "step, gemm time 4 -> 2 ms",
+    ]
+
+
+def test_a_long_list_is_cut_and_counted():
+    old = profiled(30, 30)
+    launches = old.runs["run"].launches
+    new = edits.change(old, Run, "run", launches=replace_columns(launches, seconds=launches.seconds * 2))
+    assert lines(old, new, 5)[5:] == ["… and 26 more changes"]
+
+
+def test_order_is_a_difference_and_panning_is_not():
+    old = edits.put(textbook(), Run("fused"))
+    assert lines(old, edits.set_view(old, FIGURE, View(1, 2, 3, 4))) == []
+    assert lines(old, edits.move_run(old, "run", 1)) == ["Order run, fused -> fused, run"]
+
+
+def test_long_texts_show_the_place_where_they_part():
+    old, new = (Project("word " * 100 + end) for end in ("before", "after"))
+    [line] = lines(old, new)
+    assert 'before" -> ' in line
+    assert line.endswith('after"')
+
+
+def test_every_kind_of_record_has_a_name():
+    found = differences(everything(), Project())
+    groups = {"Session", "Machines", "Runs", "Figures", "Annotations", "What-ifs", "Workloads", "Review", "Named views"}
+    assert {difference.group for difference in found} == groups
+    assert not any(new_kernel("dot<double>").id in difference.text for difference in found)

@@ -1,0 +1,93 @@
+"""A synthetic project that uses every record and field. `python -m tests.storage.format_fixture` stores it."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from roofdesk.model import edits
+from roofdesk.model.figures import Anchor, Annotation, Figure, Style, View
+from roofdesk.model.launches import launches_from_rows
+from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
+from roofdesk.model.project import Project
+from roofdesk.model.runs import Entry, Provenance, Run, new_kernel
+from roofdesk.model.scenarios import Projection, Workload
+from roofdesk.model.threads import Comment, NamedView, Thread
+from roofdesk.storage.container import FORMAT_VERSION
+from roofdesk.storage.session import SUFFIX, save_session
+
+
+def fixture_path(version):
+    return Path(__file__).parent / "formats" / f"format-{version}{SUFFIX}"
+
+
+def everything():
+    ceilings = [
+        Ceiling("FP64", 9.7e12, id="fp64"),
+        Ceiling("FP64", 4.8e12, variant="no FMA", id="no-fma"),
+        Ceiling(
+            "DRAM", 1555e9, label="HBM2", basis="measured", source="synthetic", note="triad", latency_s=5e-7, id="dram"
+        ),
+    ]
+    machine = Machine(
+        "GPU", ceilings_by_id(ceilings), scope="one device", vendor="Example", kind="gpu", separate_units=("FP64",),
+        references={"FP64": "fp64"}, note="synthetic", id="gpu",
+    )  # fmt: skip
+    dot, axpy = new_kernel("dot<double>"), new_kernel("axpy")
+    stencil = replace(
+        new_kernel("stencil", {"n": "512"}, {"team": "solver"}),
+        display_name="Stencil μ",
+        same_as=dot.id,
+        compulsory_bytes=2e9,
+    )
+    rows = [
+        {"seconds": 0.002, "FP64": 1e9, "DRAM": 2e9},
+        {"seconds": 0.003, "calls": 2, "FP64": 2e9, "DRAM": 3e9},
+        {"FP64": 0},
+    ]
+    provenance = Provenance(
+        "a profiler", ("run.csv",), "GPU", {"FP64": "add + 2 fma"}, ("No L2 counters.",), {"device": "0"}
+    )
+    profiled = Run(
+        "baseline", "gpu", launches_from_rows([dot.id, dot.id, axpy.id], rows), provenance=provenance, warmup=1,
+        note="cold", id="baseline",
+    )  # fmt: skip
+    entries = {
+        dot.id: Entry("counted", {"FP64": 2e9, "DRAM": 2.5e9}, 0.002),
+        stencil.id: Entry("rated", rates={"FP64": 6e11}, intensity={"DRAM": 0.5}),
+        axpy.id: Entry("analytic", intensity={"DRAM": 1 / 12}, op_class="FP64"),
+    }
+    view, style = View(0.01, 100, 1e10, 2e13), Style("#0072b2", "square", 6.0)
+    paper = Figure(
+        name="Paper", shown={"no-fma": False}, view=view, view_locked=True, width_pt=252.0, height_pt=187.0,
+        theme="slides", tick_base=2, panels="machine", title="Rooflines", x_label="Intensity", y_label="Rate",
+        font_family="DejaVu Sans",
+        font_pt=8.0, colour_by="run", shape_by="tag", size_by="time", encoded_tag="team", trajectory="parameter",
+        trajectory_tag="n", each_launch=True, top_n=5, kernel_filter="dot", labels="numbers", legend="outside",
+        styles={dot.id: style}, pinned_labels={dot.id: (4.0, -8.0)}, id="paper",
+    )  # fmt: skip
+    on_dot, corner = Anchor("point", dot.id, "baseline", "DRAM"), Anchor("data", x=2.0, y=1e12, panel="gpu")
+    comment = Comment("reviewer", "2026-01-05T09:30:00+00:00", "Why so low?", 1767605400.0, edited=True, id="comment")
+    return edits.put(
+        Project("Every field", figures={}),
+        *(machine, dot, axpy, stencil, profiled, Run("typed", "gpu", entries=entries, id="typed")),
+        *(paper, Figure("Talk", view_from="paper", id="talk")),
+        Annotation("arrow", "paper", on_dot, corner, "fuse", (10.0, 5.0), (0.5, 0.9), style, id="arrow"),
+        Projection(
+            "paper", "baseline", dot.id, op_class="FP32", traffic_factor=2.0, traffic_level="DRAM",
+            ceiling_rates={"DRAM": 2e12}, machine_id="gpu", id="projection",
+        ),
+        Workload("copy", "n", "2*n*s", "n", {"n": 1024.0}, is_matrix=True, max_size=1e6, note="synthetic", id="copy"),
+        Thread(
+            on_dot, "paper", view, {"comment": comment}, resolved=True, settled={"comment": True}, end=corner,
+            subject="dot<double> in baseline", numbers={"seconds:": 0.003}, id="thread",
+        ),
+        NamedView("Ridge", "paper", view, position=1.0, id="view"),
+    )  # fmt: skip
+
+
+if __name__ == "__main__":
+    path = fixture_path(FORMAT_VERSION)
+    path.parent.mkdir(exist_ok=True)
+    # Saved twice, so that it has more than one revision.
+    draft = save_session(replace(everything(), title="Draft"), path, overwrite=True)
+    save_session(replace(draft, title=everything().title), path)
