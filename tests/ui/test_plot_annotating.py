@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QPoint
 
 from roofdesk.model import edits
-from roofdesk.model.figures import Anchor
-from roofdesk.model.project import Ref
+from roofdesk.model.figures import Anchor, Figure
+from roofdesk.model.project import FIRST_FIGURE_ID, Ref
 from roofdesk.model.runs import Entry
-from tests.projects import gpp, point_ref, project_with, textbook
+from tests.projects import gpp, machine_with, point_ref, project_with, textbook
 from tests.ui.plot_driver import Button, Driver, Key, Modifier, near
 
 DOT = point_ref("dot")
@@ -143,6 +143,15 @@ def test_a_selected_arrows_head_is_dragged_onto_another_point(plot):
     plot.drag(plot.data(10, 1e10), plot.point("matmul"))
     assert plot.annotations[0].end.id == point_ref("matmul").id
     assert undo_steps(plot) == 2
+
+
+def test_an_arrow_stays_on_the_panel_where_it_was_begun(desk):
+    project = edits.put(textbook(), machine_with({"FP32": 100e9, "DRAM": 20e9}, "Other"))
+    plot = Driver(desk, edits.change(project, Figure, FIRST_FIGURE_ID, panels="machine"))
+    first, second = (plot.view.stage.sheet.page_map.rect(panel.axes.rect) for panel in plot.view.drawing.panels)
+    plot.key(Key.Key_A)
+    plot.drag(second.center().toPoint(), first.center().toPoint())
+    assert second.contains(plot.handle("body"))
 
 
 def test_a_region_moves_once_selected_and_pans_otherwise(plot):

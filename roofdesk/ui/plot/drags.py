@@ -128,5 +128,7 @@ def _shift_annotation(project: Project, drawing: Drawing, handle: Handle, shift:
                 moved[field] = Anchor("page", x=x / drawing.width, y=y / drawing.height)
             else:
                 intensity, rate = panel.axes.to_data(x, y)
-                moved[field] = Anchor("data", x=intensity, y=rate)
+                moved[field] = Anchor(
+                    "data", x=intensity, y=rate, panel="" if annotation.kind in _GUIDES else panel.key
+                )
     return edits.change(project, Annotation, annotation.id, **moved)

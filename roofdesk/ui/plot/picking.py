@@ -98,18 +98,18 @@ def refs_in(project: Project, drawing: Drawing, box: Box) -> list[Ref]:
 
 def anchor_at(drawing: Drawing, place: XY, reach: float | None) -> Anchor:
     """A point or a roof within `reach` (None never snaps); else the data position; outside the axes, the page's."""
-    axes = drawing.panel_at(*place).axes
-    if not axes.rect.contains(*place):
+    panel = drawing.panel_at(*place)
+    if not panel.axes.rect.contains(*place):
         x, y = Box(0, 0, drawing.width, drawing.height).nearest(*place)
         return Anchor("page", x=x / drawing.width, y=y / drawing.height)
-    intensity, rate = map(_roundest, axes.to_data(*place), axes.decade)
+    intensity, rate = map(_roundest, panel.axes.to_data(*place), panel.axes.decade)
     handles = [] if reach is None else drawing.pick(*place, reach)
     for handle in handles:
         if handle.role == "marker" and handle.ref.kind == "point":
             return Anchor("point", handle.ref.id, handle.ref.run_id, handle.level)
         if handle.role == "roof" and handle.ref.kind == "ceiling":
-            return Anchor("ceiling", handle.ref.id, x=intensity)
-    return Anchor("data", x=intensity, y=rate)
+            return Anchor("ceiling", handle.ref.id, x=intensity, panel=panel.key)
+    return Anchor("data", x=intensity, y=rate, panel=panel.key)
 
 
 def in_panel_of(drawing: Drawing, start: XY, place: XY) -> XY:
@@ -130,9 +130,9 @@ def data_anchor_at(drawing: Drawing, place: XY) -> Anchor:
 
 
 def guide_anchor_at(drawing: Drawing, place: XY, reach: float | None) -> Anchor:
-    """Snaps to points alone: a guide that snapped to each roof it crossed would jump about."""
+    """On every panel. It snaps to points alone: a guide that snapped to each roof it crossed would jump about."""
     anchor = anchor_at(drawing, place, reach)
-    return anchor if anchor.kind == "point" else data_anchor_at(drawing, place)
+    return anchor if anchor.kind == "point" else replace(data_anchor_at(drawing, place), panel="")
 
 
 def anchor_on(drawing: Drawing, ref: Ref | None, clicked: Anchor | None) -> Anchor | None:
