@@ -28,6 +28,7 @@ _TIME_CLASSES = ("under 1% of time", "1–5%", "5–20%", "over 20%")
 
 Fill = Literal["solid", "hollow", "analytic", "ghost"]
 _FILLS: tuple[Fill, ...] = ("solid", "hollow", "analytic", "ghost")
+_UNMEASURED: dict[Fill, str] = {"analytic": "bound, not measured", "ghost": "projection"}
 
 
 class MarkerStyle(NamedTuple):
@@ -279,9 +280,9 @@ class Encoder:
             )
         if "run" not in channels:
             entries += self._stage_entries()
-        for fill, text in (("analytic", "bound, not measured"), ("ghost", "projection")):
+        for fill, text in _UNMEASURED.items():
             if any(marker.fill == fill for marker in self.markers[0]):
-                entries.append(LegendEntry(text, self._marker(plain, None, None)._replace(fill=fill)))  # type: ignore[arg-type]
+                entries.append(LegendEntry(text, self._marker(plain, None, None)._replace(fill=fill)))
         return entries
 
     def _stage_entries(self) -> list[LegendEntry]:

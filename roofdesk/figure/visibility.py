@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -52,11 +53,6 @@ def shown_rows(project: Project, figure: Figure) -> dict[str, Rows]:
     return content_of(project, figure).rows
 
 
-def shown_levels(project: Project, figure: Figure) -> list[str]:
-    """The memory levels at which kernels are drawn, from the core outwards."""
-    return content_of(project, figure).levels
-
-
 def content_of(project: Project, figure: Figure) -> "Content":
     """The same object comes back after a pan, a moved label, a note or any other edit that leaves the data alone."""
     parts = (getattr(project, name) for name in _PROJECT_CONTENT)
@@ -64,10 +60,10 @@ def content_of(project: Project, figure: Figure) -> "Content":
 
 
 @cached_by_identity(12)
-def _content(*values: object) -> "Content":
+def _content(*values: Any) -> "Content":
     fields = dict(zip((*_PROJECT_CONTENT, *_FIGURE_CONTENT), values, strict=True))
-    project = Project(**{name: fields.pop(name) for name in _PROJECT_CONTENT})  # type: ignore[arg-type]
-    return Content(project, Figure(**fields))  # type: ignore[arg-type]
+    project = Project(**{name: fields.pop(name) for name in _PROJECT_CONTENT})
+    return Content(project, Figure(**fields))
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,6 +172,7 @@ class Content:
 
     @cached_property
     def levels(self) -> list[str]:
+        """At which kernels are drawn, from the core outwards."""
         return [level for level in hardware.LEVELS if any(level in markers for markers in self.markers.values())]
 
     @cached_property

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from roofdesk.api.loading import load
+from roofdesk.assets import EXAMPLES
 from roofdesk.figure.build import draw
+from roofdesk.figure.drawing import Plan
 from roofdesk.figure.geometry import Box
 from roofdesk.figure.text import outline_of
 from roofdesk.figure.theme import theme_names
@@ -130,6 +133,16 @@ def test_no_label_overlaps_or_is_clipped(seed):
     drawing = draw(*random_case(seed))
     assert list(faults(drawing)) == []
     assert min(text.font.size for text in drawing.texts) >= 6
+
+
+@pytest.mark.parametrize("height_pt", [170, 187.2, 200, 216])
+def test_twelve_kernels_on_two_machines_are_named_in_one_column(height_pt):
+    project = load(EXAMPLES / "before-after.roofdesk")
+    drawing = draw(project, replace(project.figure_named(None), width_pt=252, height_pt=height_pt))
+    assert list(faults(drawing)) == []
+    assert min(text.font.size for text in drawing.texts) >= 6
+    assert drawing.plan == Plan()
+    assert sum(text.text.endswith("×") for text in drawing.texts) == 12
 
 
 def test_the_same_project_gives_the_same_figure():
