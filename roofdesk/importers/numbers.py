@@ -70,7 +70,7 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
-    return any(matches(_tidy(cell)) for matches in _MATCHERS.values())
+    return math.isfinite(_number_or_infinity(cell, "."))
 
 
 def is_ambiguous(cell: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec import structs
@@ -46,9 +47,9 @@ PASTED = "Pasted rows"
 _FILTER = "Column mappings (*.json)"
 
 _MEANINGS: dict[Meaning, str] = {
-    "name": "Kernel name", "time": "Time", "work": "FLOP count", "rate": "FLOP rate", "bytes": "Bytes",
+    "tag": "Tag", "name": "Kernel name", "time": "Time", "work": "FLOP count", "rate": "FLOP rate", "bytes": "Bytes",
     "bandwidth": "Bandwidth", "intensity": "Intensity", "precision": "Precision", "launches": "Launches",
-    "cycles": "Cycles", "clock": "Clock", "run": "Run", "device": "Device", "tag": "Tag", "ignore": "Ignore",
+    "cycles": "Cycles", "clock": "Clock", "run": "Run", "device": "Device", "ignore": "Ignore",
 }  # fmt: skip
 # The first of each is taken when the title gives none.
 _UNITS: dict[Meaning, tuple[str, ...]] = {
@@ -236,6 +237,7 @@ class MappingDialog(PreviewDialog):
             self._show_columns(reading)
         self._show_questions([*found.choices, *([open_question] if open_question else [])])
         self._show_found(found)
+        self._order_tabs()
         self.problem.setText(problem)
         self.accept_button.setEnabled(not problem)
         self.save_button.setEnabled(not problem)
@@ -291,6 +293,14 @@ class MappingDialog(PreviewDialog):
         notices = [*found.notices, *(notice for run in runs for notice in run.provenance.notices)]
         self.notices.set_text("\n".join(notices[:3]))
         self.notices.setVisible(bool(notices))
+
+    def _order_tabs(self) -> None:
+        fields = (
+            field for row in self.rows.values() for field in (row.meaning, row.unit, row.resource, row.per_launch)
+        )
+        buttons = (self.no_header, self.load_button, self.save_button, self.table, self.accept_button)
+        for before, after in pairwise((*self.questions.values(), *fields, *buttons)):
+            self.setTabOrder(before, after)
 
     def _whole_mapping(self) -> TableMapping:
         answers = {key: field.value() for key, field in self.questions.items() if key != "sheet"}

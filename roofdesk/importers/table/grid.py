@@ -19,6 +19,7 @@ from roofdesk.importers.table.titles import read_title
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2000
+MAX_CELLS = 50_000_000
 MAX_BYTES = 256 << 20
 SAMPLE_ROWS = 200
 
@@ -59,7 +60,7 @@ def is_workbook(source: Source) -> bool:
 def read_grids(source: Source, progress: Progress = no_progress) -> list[Grid]:
     """A grid for a text file, or one for each visible sheet that holds anything."""
     if source.path.stat().st_size > MAX_BYTES:
-        raise _too_large(source.path, f"{MAX_BYTES >> 20} MiB")
+        raise too_large(source.path, f"{MAX_BYTES >> 20} MiB")
     if is_workbook(source):
         return list(_sheets(source.path))
     return [split_text(source.path, source.text(), progress, is_file=True)]
@@ -68,7 +69,7 @@ def read_grids(source: Source, progress: Progress = no_progress) -> list[Grid]:
 def split_text(path: Path, text: str, progress: Progress = no_progress, *, is_file: bool = False) -> Grid:
     line_count = text.count("\n") + 1
     if line_count > MAX_ROWS + SAMPLE_ROWS:
-        raise _too_large(path, f"{MAX_ROWS:,} rows")
+        raise too_large(path, f"{MAX_ROWS:,} rows")
     delimiter = find_delimiter(text) or ","
     rows: list[Row] = []
     notices = []
@@ -170,9 +171,9 @@ def _as_text(value: object) -> str:
 
 def _checked(grid: Grid) -> Grid:
     if any(len(row.cells) > MAX_COLUMNS and any(row.cells[MAX_COLUMNS:]) for row in grid.rows[:SAMPLE_ROWS]):
-        raise _too_large(grid.path, f"{MAX_COLUMNS} columns")
+        raise too_large(grid.path, f"{MAX_COLUMNS} columns")
     return grid
 
 
-def _too_large(path: Path, limit: str) -> ReadError:
+def too_large(path: Path, limit: str) -> ReadError:
     return ReadError(path, f"larger than a table's limit of {limit}", remedy="Split it, or keep only what you need.")

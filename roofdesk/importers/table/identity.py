@@ -66,7 +66,7 @@ def _looks_chosen(column: Cells) -> bool:
     if column.numeric_share < 0.5 or 2 * len(set(column.sample)) <= len(column.sample):
         return True
     digits = [re.sub(r"[,\s'’](?=\d{3}\b)|[kKMG]?i?B?$", "", cell) for cell in column.sample]
-    return all(cell.isdecimal() and (len(cell.strip("0")) <= 3 or int(cell) % 16 == 0) for cell in digits)
+    return all(cell.isdecimal() and (len(cell.strip("0")) <= 3 or int(cell[-4:]) % 16 == 0) for cell in digits)
 
 
 def _filled_down(names: Sequence[str], parameters: list[Sequence[str]]) -> Sequence[str]:

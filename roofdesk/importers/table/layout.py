@@ -11,7 +11,7 @@ from roofdesk.errors import ReadError
 from roofdesk.importers.delimited import Row
 from roofdesk.importers.numbers import is_number
 from roofdesk.importers.table.cells import Cells, holds_number
-from roofdesk.importers.table.grid import ALIGNED, MAX_COLUMNS, SAMPLE_ROWS, SPACED, Grid
+from roofdesk.importers.table.grid import ALIGNED, MAX_CELLS, MAX_COLUMNS, SAMPLE_ROWS, SPACED, Grid, too_large
 from roofdesk.importers.table.mapping import BY_LEVEL, DIMENSIONS, TableMapping
 from roofdesk.importers.table.titles import read_title
 from roofdesk.model import hardware
@@ -194,6 +194,8 @@ def _with_row_labels(titles: list[str], body: list[Row]) -> list[str]:
 def _fitted(body: list[Row], titles: list[str], grid: Grid, notices: list[str]) -> list[Row]:
     """The rows at the header's width, without those whose cells may have slipped into other columns."""
     width = len(titles)
+    if width * len(body) > MAX_CELLS:
+        raise too_large(grid.path, f"{MAX_CELLS:,} cells")
     if body and grid.ends_abruptly and body[-1] is grid.rows[-1] and _is_cut(body, width):
         notices.append(f"Line {body[-1].line} was left out: the file ends inside it, as if cut off.")
         body = body[:-1]

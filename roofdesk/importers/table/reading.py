@@ -85,7 +85,7 @@ class Reading:
         values = np.maximum(values, -1) * column.scales(DIMENSIONS[use.meaning], use.unit_scale or 1.0)
         values = in_range(values)
         if use.unit == CODE_BALANCE:
-            return ratio(np.ones(len(values)), values)
+            return in_range(ratio(np.ones(len(values)), values))
         return values if use.unit_scale == 1 and not column.unit else _to_15_digits(values)
 
     def quantities(self, uses: Mapping[Cells, ColumnUse], rows: slice = slice(None), *, add: bool = True) -> Quantities:

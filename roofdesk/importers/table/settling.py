@@ -31,11 +31,11 @@ EACH = "each"
 
 def settle(reading: Reading) -> Quantities:
     """The table's numbers. Raises `NeedsChoice` or `NeedsMapping` where only the user can know."""
-    if not reading.columns_of(*MEASUREMENTS):
-        raise _unrecognised(reading)
     settle_doubts(reading)
     _settle_rivals(reading)
     _get_consent(reading)
+    if not reading.columns_of(*MEASUREMENTS):
+        raise _unrecognised(reading)
     _settle_per_launch(reading)
     _report_doubtful_columns(reading)
     return _checked_quantities(reading)
@@ -196,7 +196,7 @@ def _drop_one_side(reading: Reading, check: Check) -> None:
     default = unsure[0] if len(unsure) == 1 else suspects[0] if is_slight else None
     earlier = sum(choice.key.startswith("ignore") for choice in reading.choices)
     choice = Choice(
-        f"ignore{earlier + 1 if earlier else ''}",
+        f"ignore{earlier + 1 if earlier else ''}{f'_in_run{reading.series + 1}' if reading.series else ''}",
         "Which column should be ignored?",
         {_as_answer(column.title): column.title for column in suspects},
         _as_answer(default.title) if default else None,
