@@ -5,11 +5,10 @@ import itertools
 import platform
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as replace_fields
 from functools import partial
-from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from roofdesk.measure.team import Team, Trial
 from roofdesk.measure.topology import CACHE_LEVELS, Computer, Core, this_computer, working_sets
 from roofdesk.model import hardware
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
+from roofdesk.model.phrases import counted
 from roofdesk.model.units import Dimension, format_quantity, format_rate
 
 SECONDS = 16.0
@@ -28,9 +28,10 @@ SECONDS = 16.0
 
 _TRIALS = 8
 _STEP_FLOPS, _STEP_BYTES, _DRAM_SLICE_BYTES = 2e8, 1 << 27, 1 << 25
+_HUGE_PAGE_BYTES = 1 << 21
 _UNDISTURBED = 0.9
 _NO_TRIAL = Trial(0.0, 0.0)
-_INSTALL = "Install the jit extra: pip install 'roofdesk[jit]'."
+_INSTALL = "Install the jit extra: pip install -U llvmlite."
 
 
 class Measurement(NamedTuple):
@@ -81,7 +82,7 @@ def measure_computer(
 
 def _choose_loops(jit: bool, *, has_blas: bool) -> Loops:
     plain = numpy_loops()
-    if not (jit and find_spec("llvmlite")):
+    if not (jit and _has_llvmlite()):
         if not has_blas:
             raise RoofdeskError(f"This numpy has no BLAS that can be held to one core. {_INSTALL}")
         return plain
@@ -94,11 +95,20 @@ def _choose_loops(jit: bool, *, has_blas: bool) -> Loops:
     return loops
 
 
+def _has_llvmlite() -> bool:
+    """Another package may have brought a release that is too old for the loops' IR."""
+    try:
+        import llvmlite
+    except ImportError:
+        return False
+    return [int(part) for part in re.findall(r"\d+", llvmlite.__version__)[:2]] >= [0, 45]
+
+
 def _measure(
     computer: Computer, cores: Sequence[Core], loops: Loops, seconds: float, progress: Progress
 ) -> tuple[Machine, list[str]]:
     sizes = working_sets(cores, computer.free_bytes)
-    scope = f"{len(cores)} core{'s' if len(cores) > 1 else ''}"
+    scope = counted(len(cores), "core")
     reasons = {
         level: "no size of data fits it without fitting the cache before it"
         for level in CACHE_LEVELS
@@ -117,10 +127,9 @@ def _measure(
         probes = _probes(team, len(cores), loops, sizes)
         _run_trials(team, probes, seconds, progress)
     best = {probe.resource: probe for probe in sorted(probes, key=lambda probe: probe.best.rate)}
-    for level in (level for level in CACHE_LEVELS if level in best and "DRAM" in best):
-        if best[level].best.rate < 1.1 * best["DRAM"].best.rate:  # As in a virtual machine that has only a share.
-            left_out.append(f"{level} on {scope} left out: it was no faster than DRAM.")
-            del best[level]
+    for level, outer in slow_caches({resource: probe.best.rate for resource, probe in best.items()}).items():
+        left_out.append(f"{level} on {scope} left out: it was no faster than {outer}.")
+        del best[level]
     if min(probe.best.running_share for probe in best.values()) < _UNDISTURBED:
         left_out.append("Other programs kept the cores busy, so the ceilings are too low. Measure again when idle.")
 
@@ -131,6 +140,17 @@ def _measure(
     ]
     name = f"{_short_cpu_name(computer.cpu_name)} ({scope})"
     return Machine(name, ceilings_by_id(ceilings), scope, kind="cpu", note=" ".join(left_out)), left_out
+
+
+def slow_caches(rates: Mapping[str, float]) -> dict[str, str]:
+    """The caches that cannot have held their data, as under a virtual machine, each with a level that beat it."""
+    levels = [level for level in hardware.LEVELS if level in rates]
+    return {
+        level: outer
+        for level, outer in itertools.combinations(levels, 2)
+        # Neighbouring caches can be equally fast, where the core's own loads are the limit.
+        if rates[level] < rates[outer] * (1.1 if outer == "DRAM" else 0.9)
+    }
 
 
 def _probes(team: Team, count: int, loops: Loops, sizes: dict[str, int]) -> list[_Probe]:
@@ -154,9 +174,12 @@ def _probes(team: Team, count: int, loops: Loops, sizes: dict[str, int]) -> list
 
 
 def _aligned_buffer(size_bytes: int) -> Buffer:
-    """Starts on a page, and is written once, so that every page is its own."""
-    spare = np.ones(size_bytes // 8 + BLOCK)
-    return spare[-spare.ctypes.data % (8 * BLOCK) // 8 :]
+    """Written once, so that every page is its own.
+
+    It starts on a huge page: where it began just below one, Zen 3 read L1 a third slower.
+    """
+    spare = np.ones((size_bytes + _HUGE_PAGE_BYTES) // 8)
+    return spare[-spare.ctypes.data % _HUGE_PAGE_BYTES // 8 :]
 
 
 def _traffic_step(loop: Callable[[Buffer, int], float], buffer: Buffer, is_dram: bool, step_bytes: int) -> Step:

@@ -74,6 +74,13 @@ def test_appended_output_is_another_run(tmp_path, text):
     assert [only(found, index).amounts for index in range(len(found.runs))] == [AMOUNTS, AMOUNTS]
 
 
+def test_plain_intervals(tmp_path):
+    rows = "".join(f"     {n}.000000000       1,500      fp_ret_sse_avx_ops.all\n" for n in (1, 2))
+    summary = "\n Performance counter stats for 'app':\n\n     3,000      fp_ret_sse_avx_ops.all\n"
+    found = read(tmp_path, "#           time             counts unit events\n" + rows + summary)
+    assert (len(found.runs), only(found).rate) == (1, 1500)
+
+
 def test_each_cgroup_is_a_kernel(tmp_path):
     text = perf(PERF_COUNTS[:1]) + perf(PERF_COUNTS[1:5], after="a,") + perf(PERF_COUNTS[1:5], after="a/b,")
     assert {name: point.rate for name, point in points(read(tmp_path, text)).items()} == {"a": 624, "a/b": 624}

@@ -10,7 +10,7 @@ from roofdesk.cli.main import main
 from roofdesk.errors import Cancelled
 from roofdesk.importers.machines.machine_file import read_machine
 from roofdesk.measure.kernels import numpy_loops
-from roofdesk.measure.run import _aligned_buffer, measure_computer
+from roofdesk.measure.run import _aligned_buffer, measure_computer, slow_caches
 from roofdesk.measure.topology import Cache, Computer, Core, linux_computer, working_sets
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
@@ -39,6 +39,11 @@ def test_levels_that_cannot_be_told_apart_are_left_out():
     assert "L3" not in working_sets(cores(28, l2=MIB, l3=38 * MIB), 64 * GIB)
     assert "DRAM" not in working_sets(cores(2), 200 * MIB)
     assert list(working_sets([Core(None, {})], 64 * GIB)) == ["DRAM"]
+
+
+def test_a_cache_must_beat_the_levels_beyond_it():
+    assert slow_caches({"FP64": 1, "L1": 100, "L2": 150, "L3": 21, "DRAM": 20}) == {"L1": "L2", "L3": "DRAM"}
+    assert slow_caches({"L2": 99, "L3": 100}) == {}
 
 
 def test_one_thread_per_core_within_the_containers_limits(tmp_path):

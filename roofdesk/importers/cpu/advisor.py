@@ -14,13 +14,13 @@ from roofdesk.importers.cpu.reading import (
     answered,
     distinct_kernels,
     measured_machine,
-    plural,
     ungrouped_decimal_mark,
 )
 from roofdesk.importers.delimited import Header, Row, UnclosedQuote, find_header, read_rows
 from roofdesk.importers.source import Source
 from roofdesk.model import hardware
 from roofdesk.model.machines import Ceiling
+from roofdesk.model.phrases import counted
 from roofdesk.model.runs import Entry, Provenance, Run
 
 _NAME, _TYPES, _CHILD, _WORK = "function call sites and loops", "data types", "[child]-", "work"
@@ -75,7 +75,7 @@ def _rows(source: Source, text: str, header: Header, last_used: int, problems: P
             if row.line == last_line and not text.endswith('"') and len(row.cells) <= last_used + 1:
                 problems.add(row.line, CUT_OFF)
             elif any(row.cells[width:]) or len(row.cells) <= last_used:
-                problems.add(row.line, f"it has {plural(len(row.cells), 'cell')}, but the header has {width}")
+                problems.add(row.line, f"it has {counted(len(row.cells), 'cell')}, but the header has {width}")
             else:
                 yield row
     except UnclosedQuote as error:
@@ -120,7 +120,7 @@ def _read_survey(source: Source, header: Header, options: ReadOptions) -> Import
     formulas |= {"seconds": titles["seconds"]} if "seconds" in needed else {}
     notices = [*_REMEDIES.notices(formulas), *problems.notices]
     if skipped:
-        notices.append(f"Left out: {plural(skipped, 'row')} without FLOPs or elapsed time.")
+        notices.append(f"Left out: {counted(skipped, 'row')} without FLOPs or elapsed time.")
     provenance = Provenance("Intel Advisor", (source.path.name,), formulas=formulas, notices=tuple(notices))
     return Imported((Run(source.name, entries=entries, provenance=provenance),), kernels_by_id(kernels))
 

@@ -9,9 +9,10 @@ import numpy as np
 from roofdesk.errors import Cancelled, Progress, ReadError
 from roofdesk.importers.contract import Imported, ReadOptions, kernels_by_id
 from roofdesk.importers.cpu import papi
-from roofdesk.importers.cpu.reading import answers, counted_run, plural
+from roofdesk.importers.cpu.reading import answers, counted_run
 from roofdesk.importers.source import Source
 from roofdesk.model.launches import Column
+from roofdesk.model.phrases import counted
 from roofdesk.model.runs import Provenance, new_kernel
 
 _LONGEST = {"time": "seconds", "visits": "calls"}
@@ -42,7 +43,7 @@ def read(source: Source, options: ReadOptions) -> Imported:
             archive.close()
     derived, choices, notices = papi.derive_amounts(counters, "", source, options)
     provenance = Provenance(
-        f"Score-P ({plural(threads, 'thread')})",
+        f"Score-P ({counted(threads, 'thread')})",
         (source.path.name,),
         formulas={"seconds": "the longest exclusive time of any thread, over all call paths", **derived.formulas},
         notices=tuple(notices),

@@ -6,10 +6,11 @@ from typing import Any
 
 from roofdesk.errors import ReadError
 from roofdesk.importers.contract import Choice, Imported, ReadOptions
-from roofdesk.importers.cpu.reading import Problems, answered, decode_json, measured_machine, plural
+from roofdesk.importers.cpu.reading import Problems, answered, decode_json, measured_machine
 from roofdesk.importers.source import Source
 from roofdesk.model import hardware
 from roofdesk.model.machines import Basis, Ceiling
+from roofdesk.model.phrases import counted
 
 _SECTIONS: dict[str, Basis] = {"empirical": "measured", "spec": "datasheet"}
 _POSITIONAL = "ERT calls its fastest plateau L1 and its slowest DRAM, whatever they are. Check the levels."
@@ -56,4 +57,4 @@ def _ceilings(section: Any, basis: Basis, problems: Problems) -> Iterator[Ceilin
 def _scope(section: Any) -> str:
     used = (section.get("gflops") or {}).get("metadata") or {}
     counts = [used[key] for key in ("MPI_PROCS", "OPENMP_THREADS") if isinstance(used.get(key), int)]
-    return plural(counts[0] * (counts[1] if len(counts) > 1 else 1), "thread") if counts else ""
+    return counted(counts[0] * (counts[1] if len(counts) > 1 else 1), "thread") if counts else ""

@@ -14,11 +14,12 @@ from roofdesk.importers.contract import Choice, Imported, ReadOptions, kernels_b
 from roofdesk.importers.counters import Formula, counter_names, derive
 from roofdesk.importers.cpu import events
 from roofdesk.importers.cpu.likwid_tables import Block, scan
-from roofdesk.importers.cpu.reading import Problems, Remedies, answered, answers, counted_run, plural
+from roofdesk.importers.cpu.reading import Problems, Remedies, answered, answers, counted_run
 from roofdesk.importers.source import HEAD_BYTES, Source
 from roofdesk.model.hardware import OP_CLASSES, UNSPECIFIED
 from roofdesk.model.join import WHOLE_PROGRAM
 from roofdesk.model.launches import Column
+from roofdesk.model.phrases import counted
 from roofdesk.model.runs import Provenance, Run, new_kernel
 
 _SIGN = re.compile(
@@ -139,7 +140,7 @@ def read(source: Source, options: ReadOptions) -> Imported:
         options=answers(choices),
     )
     repeats = _split_repeats(measured)
-    threads = [plural(max(each.block.threads for each in repeat), "thread") for repeat in repeats]
+    threads = [counted(max(each.block.threads for each in repeat), "thread") for repeat in repeats]
     labels = threads if len(set(threads)) == len(threads) else [str(n) for n in range(1, len(repeats) + 1)]
     names = [source.name] if len(repeats) == 1 else [f"{source.name} ({label})" for label in labels]
     runs = [_run(*each, memory, provenance) for each in zip(names, repeats, threads, strict=True)]

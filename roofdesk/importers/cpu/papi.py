@@ -13,11 +13,12 @@ from roofdesk.errors import ReadError
 from roofdesk.importers.contract import Choice, Imported, ReadOptions, kernels_by_id
 from roofdesk.importers.counters import Counters, Derived, derive, impossible
 from roofdesk.importers.cpu import events
-from roofdesk.importers.cpu.reading import Problems, Remedies, answers, counted_run, decode_json, plural
+from roofdesk.importers.cpu.reading import Problems, Remedies, answers, counted_run, decode_json
 from roofdesk.importers.numbers import parse_column
 from roofdesk.importers.source import Source
 from roofdesk.model import gaps, hardware
 from roofdesk.model.launches import Column
+from roofdesk.model.phrases import counted
 from roofdesk.model.runs import Provenance, new_kernel
 
 EVENTS = (*events.PAPI_WORK.values(), *(event for level in events.PAPI_MISSES for event in level))
@@ -107,7 +108,7 @@ def read(source: Source, options: ReadOptions) -> Imported:
     if not source.is_folder and source.path.name.startswith("rank_") and len(_rank_files(source.path.parent)) > 1:
         notices.append("This is one rank of several. Open its folder to add them all up.")
     provenance = Provenance(
-        f"PAPI ({plural(len(totals.threads), 'thread')})",
+        f"PAPI ({counted(len(totals.threads), 'thread')})",
         tuple(path.name for path in paths) if len(paths) < 4 else (f"{paths[0].name} to {paths[-1].name}",),
         totals.cpu,
         {"seconds": "the longest real time of any thread, over all its calls", **derived.formulas},

@@ -23,7 +23,7 @@ from roofdesk.model.hardware import UNSPECIFIED
 from roofdesk.model.join import WHOLE_PROGRAM
 from roofdesk.model.runs import Kernel, Provenance, Run, new_kernel
 
-_STARTED, _PLAIN_TITLE = "# started on ", " Performance counter stats for "
+_STARTED, _PLAIN_TITLE, _INTERVAL_TITLE = "# started on ", " Performance counter stats for ", " counts unit events"
 _TELLTALES = (
     "duration_time", "task-clock", "cycles", "instructions", "fp_", "cas_count", "data_read", "-misses", "l1d", "l2_",
     "<not ", "counter-value",
@@ -45,7 +45,7 @@ _INTEL_MIXED = {
     "fp_arith_inst_retired.4_flops": (4.0, ("128b_packed_single", "256b_packed_double")),
     "fp_arith_inst_retired.8_flops": (8.0, ("256b_packed_single", "512b_packed_double")),
 }
-_AMD = "fp_ret_sse_avx_ops."
+_AMD, _AMD_FILLS = "fp_ret_sse_avx_ops.", "ls_any_fills_from_sys.dram_io_all"
 _SYSTEM = "in lines of 64 bytes; the whole system"
 _ESTIMATE = "a lower bound: no write-backs, and not all prefetches"
 
@@ -78,9 +78,15 @@ class _Section:
 
 def sniff(source: Source) -> bool:
     head = source.head
-    if _PLAIN_TITLE in head and any(plain_row(line) for line in head.partition(_PLAIN_TITLE)[2].split("\n", 9)[1:9]):
+    if (start := _plain_start(head)) is not None and any(map(plain_row, head[start:].split("\n", 9)[1:9])):
         return True
     return _parser(head) is not None
+
+
+def _plain_start(text: str) -> int | None:
+    """Where the line that heads perf's plain output begins. Above it, the program may have printed anything."""
+    found = [at for title in (_PLAIN_TITLE, _INTERVAL_TITLE) if (at := text.find(title)) >= 0]
+    return text.rfind("\n", 0, min(found)) + 1 if found else None
 
 
 def _parser(text: str) -> Parser | None:
@@ -112,13 +118,14 @@ def _sections(text: str, options: ReadOptions) -> list[_Section]:
     parse = _parser(text) or plain_row
     is_plain = parse is plain_row
     sections = [_Section()]
-    lines = text[text.rfind("\n", 0, max(0, text.find(_PLAIN_TITLE))) + 1 :].split("\n")
+    lines = text[_plain_start(text) if is_plain else 0 :].split("\n")
     first = text.count("\n") - len(lines) + 2
     for number, line in enumerate(lines, first):
         if number % 4096 == 0:
             options.progress((number - first) / len(lines))
         is_last = number - first == len(lines) - 1
-        if line.startswith((_STARTED, _PLAIN_TITLE)):
+        # After intervals, a title heads their summary.
+        if line.startswith(_STARTED) or (line.startswith(_PLAIN_TITLE) and not _has_intervals(sections[-1])):
             sections.append(_Section())
         elif (row := parse(line)) and not (is_last and is_plain and row.event != _ELAPSED):
             sections[-1].rows.append((number, row))
@@ -131,12 +138,16 @@ def _sections(text: str, options: ReadOptions) -> list[_Section]:
     return [section for section in sections if section.rows]
 
 
+def _has_intervals(section: _Section) -> bool:
+    return bool(section.rows and section.rows[0][1].stamp)
+
+
 def _repeats(section: _Section) -> list[_Section]:
     """Output that was appended without a heading: the same rows, in the same order, again."""
     keys = [(row.place, row.event, row.cgroup) for _, row in section.rows]
     starts = [index for index, key in enumerate(keys) if key == keys[0]]
     stamps = [_seconds(section.rows[index][1].stamp) for index in starts]
-    if section.rows[0][1].stamp:
+    if _has_intervals(section):
         starts = [at for at, now, then in zip(starts, stamps, [math.inf, *stamps], strict=False) if now < then] or [0]
     elif len(starts) < 2 or any(key != keys[index % starts[1]] for index, key in enumerate(keys)):
         return [section]
@@ -235,8 +246,10 @@ def _run(name: str, section: _Section, source: Source, options: ReadOptions) -> 
     if not any(op_class in columns for op_class in ("FP64", "FP32", UNSPECIFIED)) and families:
         notices.append(f"{gaps.NO_WORK}: a term of their sum is missing or unreadable.")
     kernels = [new_kernel(cgroup if len(totals) > 1 else WHOLE_PROGRAM) for cgroup in totals]
+    is_amd = any(event.startswith(_AMD) for event in present)
+    remedies = _REMEDIES._replace(traffic=f"as an estimate, add -e {_AMD_FILLS}") if is_amd else _REMEDIES
     provenance = Provenance("perf stat", (source.path.name,), "", formulas, tuple(notices), answers(choices))
-    return counted_run(name, kernels, columns, provenance, _REMEDIES), kernels, choices
+    return counted_run(name, kernels, columns, provenance, remedies), kernels, choices
 
 
 def _spoiled(section: _Section, last: Row, may_lack_events: bool, problems: Problems) -> Iterator[str]:
@@ -327,7 +340,7 @@ def _formulas(
             Formula({"cas_count_read": 1, "cas_count_write": 1}, 64, note=_SYSTEM),
             Formula({"data_read": 1, "data_write": 1}, 64, note=_SYSTEM),
             Formula({"llc-load-misses": 1, "llc-store-misses": 1}, 64, note=_ESTIMATE),
-            Formula({"ls_any_fills_from_sys.dram_io_all": 1}, 64, note=_ESTIMATE),
+            Formula({_AMD_FILLS: 1}, 64, note=_ESTIMATE),
             # On AMD and Arm, perf's cache-misses are those of an inner cache.
             *([Formula({"cache-misses": 1}, 64, note=_ESTIMATE)] if not _is_other_vendor(present) else []),
         ],

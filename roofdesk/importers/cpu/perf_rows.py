@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import msgspec
@@ -25,6 +25,8 @@ _PLAIN = re.compile(
 )
 _PLAIN_SPREAD = re.compile(r"\+- [\d.,]+ (?=seconds)")
 _PLAIN_RUNNING = re.compile(r"\(\s*([\d.,]+)%\)\s*$")
+_BLANK_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
+_ABSENT = -1
 _JSON_PLACES = ("cpu", "core", "cache", "cluster", "die", "socket", "node", "thread")
 
 
@@ -41,6 +43,18 @@ class Row(NamedTuple):
     cgroup: str
     running: str
     """The percentage of the time for which the counter ran."""
+
+
+class _Layout(NamedTuple):
+    """Where a row's fields are among its cells."""
+
+    stamp: int
+    place: int
+    value: slice
+    unit: int
+    event: slice
+    cgroup: int
+    running: int
 
 
 Parser = Callable[[str], Row | None]
@@ -69,31 +83,53 @@ def json_row(line: str) -> Row | None:
 
 
 def csv_row(line: str, separator: str) -> Row | None:
-    """The separator is the user's choice and nothing is quoted, so the event is found first and the rest from it."""
     if '"' in line and len(separator) == 1:
         cells = split_line(line, separator)
     else:
-        cells = [cell.strip() for cell in line.strip().split(separator)]
+        cells = line.strip().split(separator)
+        if " " in line.strip():
+            cells = [cell.strip() for cell in cells]
+    layout = _layout("\n".join(cells).encode(errors="replace").translate(_BLANK_DIGITS), separator)
+    if layout is None:
+        return None
+    stamp, place, value, unit, event, cgroup, running = layout
+    cells.append("")  # What is absent points here.
+    # A value in two cells has a decimal comma. One in more is refused later.
+    number = ("." if separator == "," and value.stop - value.start == 2 else " | ").join(cells[value])
+    return Row(
+        cells[stamp], cells[place], number, cells[unit], separator.join(cells[event]), cells[cgroup], cells[running]
+    )
+
+
+@lru_cache(maxsize=4096)
+def _layout(shape: bytes, separator: str) -> _Layout | None:
+    """The separator is the user's choice and nothing is quoted, so the event is found first and the rest from it.
+
+    `shape` has a cell on each line, with zeros for digits, so that many rows share the answer.
+    """
+    cells = shape.decode().split("\n")
     at = next((i for i in range(2, len(cells)) if _is_event(cells[i]) and cells[i - 1].lower() in _UNITS), None)
     if at is None or not cells[at - 2]:
         return None
-    before, value, unit, event, after = cells[: at - 2], cells[at - 2], cells[at - 1], cells[at], cells[at + 1 :]
-    while event.count("/") == 1 and after:  # cpu/event=0xc7,umask=0x01/
-        event += separator + after.pop(0)
-    if separator == ":" and after and after[0].isalpha() and len(after[0]) < 4:
-        event += ":" + after.pop(0)
-    if not after:
+    end = at + 1
+    while "".join(cells[at:end]).count("/") == 1 and end < len(cells):  # cpu/event=0xc7,umask=0x01/
+        end += 1
+    if separator == ":" and end < len(cells) and cells[end].isalpha() and len(cells[end]) < 4:
+        end += 1
+    if end == len(cells):
         return None  # Cut off, perhaps inside the event's name.
-    stamp = before.pop(0) if before and _STAMP.fullmatch(before[0]) else ""
-    place = before.pop(0) if before and (_AGGREGATE.fullmatch(before[0]) or _PLACE.fullmatch(before[0])) else ""
-    if before and _AGGREGATE.fullmatch(place):
-        before.pop(0)  # Its number of CPUs.
-    if len(before) == 1 and separator == "," and value.isdigit():
-        value = f"{before.pop()}.{value}"  # A decimal comma.
-    cgroup = after.pop(0) if not after[0][:1].isdigit() else ""
-    spread = next((index + 1 for index, cell in enumerate(after[:2]) if cell.endswith("%")), 0)
-    counter_time, running = [*after[spread : spread + 2], "", ""][:2]
-    return Row(stamp, place, " | ".join([*before, value]), unit, event, cgroup, running if counter_time else "")
+    start, stamp, place = 0, _ABSENT, _ABSENT
+    if start < at - 2 and _STAMP.fullmatch(cells[start]):
+        stamp, start = start, start + 1
+    if start < at - 3 and _AGGREGATE.fullmatch(cells[start]):
+        place, start = start, start + 2  # Its number of CPUs follows.
+    elif start < at - 2 and _PLACE.fullmatch(cells[start]):
+        place, start = start, start + 1
+    cgroup = _ABSENT if cells[end][:1].isdigit() else end
+    after = end + (cgroup == end)
+    running = 1 + next((i + 1 for i in range(after, min(after + 2, len(cells))) if cells[i].endswith("%")), after)
+    value, event = slice(start, at - 1), slice(at, end)
+    return _Layout(stamp, place, value, at - 1, event, cgroup, running if running < len(cells) else _ABSENT)
 
 
 def plain_row(line: str) -> Row | None:

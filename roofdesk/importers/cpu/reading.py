@@ -39,20 +39,22 @@ class Problems:
 
     def amount(self, cell: object, place: int | str, what: str, scale: float = 1.0, decimal: str = ".") -> float:
         """The cell's value times `scale`; NaN if it is missing, and also reported if it is no possible amount."""
+        text = str(cell)
         try:
-            value = parse_number(str(cell), decimal) * scale
+            value = (float(text) if text.isdecimal() else parse_number(text, decimal)) * scale
         except ValueError:
             value = math.inf
         if value == 0 or math.isnan(value) or 1 / _LARGEST_CELL <= value <= _LARGEST_CELL:
             return value
-        self.add(place, f"{what} cannot be {str(cell)[:30]!r}")
+        self.add(place, f"{what} cannot be {text[:30]!r}")
         return math.nan
 
     def required(self, cell: object, place: int | str, what: str, scale: float = 1.0, decimal: str = ".") -> float:
         """`amount`, where the format has no way of leaving a value out."""
-        if is_missing(str(cell)):
+        value = self.amount(cell, place, what, scale, decimal)
+        if math.isnan(value) and is_missing(str(cell)):
             self.add(place, f"{what} has no value")
-        return self.amount(cell, place, what, scale, decimal)
+        return value
 
     @property
     def notices(self) -> list[str]:
@@ -164,7 +166,3 @@ def measured_machine(
         notices=tuple(f"{source.path.name}: {notice}" for notice in (*notices, *problems.notices)),
         choices=(choice,) if choice and len(choice.answers) > 1 else (),
     )
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
