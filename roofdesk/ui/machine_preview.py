@@ -47,6 +47,7 @@ class MachinePreviewDialog(PreviewDialog):
         self.origin.setFixedHeight(4 * self.origin.fontMetrics().lineSpacing() + 4)
         self.results.addWidget(self.ceilings)
         self.results.addWidget(self.origin)
+        self.setMinimumSize(900, 650)
         self.resize(1080, 660)
 
     def show_machine(self, machine: Machine | None) -> None:

@@ -196,6 +196,8 @@ class MappingDialog(PreviewDialog):
         self.notices = WrappingText("Notices")
         self.results.addWidget(self.table)
         self.results.addWidget(self.notices)
+        # Without a minimum of its own, the dialog grows by what its messages would need at their narrowest.
+        self.setMinimumSize(1070, 600)
         self.resize(1240, 660)
 
     def done(self, result: int) -> None:

@@ -50,10 +50,12 @@ def kernels_of(titles: Mapping[Cells, Title], runs: Sequence[object]) -> list[Ke
 
 
 def _labels(column: Cells, title: Title) -> Sequence[str]:
-    """The cells, spelt so that they do not depend on a locale."""
+    """The cells, spelt so that they do not depend on a locale, nor on whether 8 was saved as 8.0."""
     if title.use.meaning == "precision":
         spelt = {cell: hardware.find_op_class(cell) or cell for cell in set(column.texts)}
-    elif column.numeric_share == 1 and (column.marks == {","} or re.search(r"\d[,\s'’]\d", "|".join(column.sample))):
+    elif column.numeric_share == 1 and (
+        column.marks == {","} or re.search(r"\d[,\s'’]\d|\.0\b", "|".join(column.sample))
+    ):
         mark = "," if column.marks == {","} else "."
         spelt = {c: f"{numbers.parse_number(c, mark):.15g}" if numbers.is_number(c) else c for c in set(column.texts)}
     else:
