@@ -14,7 +14,7 @@ from roofdesk.model.phrases import format_count
 from roofdesk.model.project import Project
 from roofdesk.model.scenarios import Workload
 from roofdesk.model.units import format_number, format_rate
-from roofdesk.model.workloads import BUILT_IN, find_workload, model_of, own_workload, parse_parameter
+from roofdesk.model.workloads import BUILT_IN, find_workload, model_of, own_workload, parse_parameters
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,7 +39,9 @@ def run(args: Namespace) -> None:
         return
     if args.name is None or "=" in args.name:
         args.name, args.values = "custom", [*filter(None, [args.name]), *args.values]
-    values, model = _parameters(args.values)
+    models = {text: text.partition("=")[2] for text in args.values if text.lower().startswith("model=")}
+    values = parse_parameters(text for text in args.values if text not in models)
+    model = next(reversed(models.values()), None)
     workload = _workload(args, values, project)
     machine = resolve_machine(args.machine, args.ceiling, project)
     first = place_workload(workload, machine, args.precision, values, model=model)
@@ -61,28 +63,12 @@ def run(args: Namespace) -> None:
     )
     print(first.counts_text)
     for placed in (first, *others):
-        lines = (placed.tokens_text and placed.tokens_text + ".", placed.bound_text or "No bound.", placed.ridge_text)
+        lines = (f"{placed.headline}.", placed.bound_text, placed.ridge_text)
         print(printable("\n  ".join([f"\n{placed.machine.name}", *filter(None, lines)])))
         if args.sweep:
             _print_sweep(placed)
     for text in filter(None, map(first.comparison_text, others)):
         print(printable(f"\n{text}"))
-
-
-def _parameters(texts: list[str]) -> tuple[dict[str, float], str | None]:
-    values, model = {}, None
-    for text in texts:
-        key, equals, value = (part.strip() for part in text.partition("="))
-        if not equals:
-            raise RoofdeskError(f"Give parameters as KEY=VALUE, such as n=4096, not {text!r}.")
-        if key.lower() == "model":
-            model = value
-            continue
-        try:
-            values[key] = parse_parameter(value)
-        except RoofdeskError as error:
-            raise RoofdeskError(f"{text}: {error}") from None
-    return values, model
 
 
 def _workload(args: Namespace, values: dict[str, float], project: Project) -> Workload:

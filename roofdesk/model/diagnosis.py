@@ -33,6 +33,10 @@ class RoofUse:
     """Of the ceiling: as measured or, for a kernel with no time, when it runs at its bound."""
     binds: bool
 
+    @property
+    def name(self) -> str:
+        return self.ceiling.name if self.resource in (self.ceiling.resource, hardware.UNSPECIFIED) else self.resource
+
 
 @dataclass(frozen=True)
 class Diagnosis:

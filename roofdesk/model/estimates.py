@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass
 from dataclasses import replace as replace_fields
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from msgspec.structs import replace
@@ -24,7 +24,7 @@ from roofdesk.model.workloads import all_parameters, model_of, takes_model, work
 
 LEVEL = "DRAM"
 LARGEST_SIZE = 2**50
-SWEEP_STEPS = 97
+SWEEP_STEPS = 113
 TOOL = "Workload explorer"
 
 
@@ -145,6 +145,18 @@ class Estimate:
         bounds = Bounds({self.op_class: work, LEVEL: traffic}, np.full(len(steps), np.nan), machine)
         return Sweep(size, bounds.intensity[LEVEL], bounds.attainable)
 
+    @cached_property
+    def milestones(self) -> list["Estimate"]:
+        """At the ridge's size, then at the powers of ten within the sweep."""
+        tens = [10.0**power for power in range(int(np.log10(self.sweep.sizes[-1])) + 1)]
+        return self._at_sizes([*filter(None, [self.ridge_size]), *tens])
+
+    def size_near(self, intensity: float) -> float:
+        """The size in the sweep that comes closest to `intensity`. Where size makes no difference, the present one."""
+        misses = np.abs(np.log(self.sweep.intensity / intensity))
+        is_as_close = abs(np.log(self.intensity / intensity)) <= misses.min() + 1e-9
+        return self.size if is_as_close else float(self.sweep.sizes[misses.argmin()])
+
     def size_text(self, size: float) -> str:
         """Text such as "332 users" or "n = 1,024"."""
         key = self.workload.size_key
@@ -158,22 +170,25 @@ class Estimate:
         return f"{work} over {format_bytes(self.traffic)} is {self.intensity_text(self.intensity)}."
 
     @property
+    def headline(self) -> str:
+        if self.point.attainable is None:
+            return "No bound"
+        if self.tokens_per_s is None:
+            return f"At most {format_rate(self.point.attainable, self.op_class)}"
+        each = self.tokens_per_s_per_user if self.size != 1 else None
+        return f"At most {_rounded(self.tokens_per_s)} tokens/s" + (f", {_rounded(each)} per user" if each else "")
+
+    @property
     def bound_text(self) -> str:
         point = self.point
         if not (point.attainable and point.limit):
             return ""
         limit = self.machine.ceiling_for(point.limit)
-        text = f"At most {format_rate(point.attainable, self.op_class)}"
+        parts = [format_rate(point.attainable, self.op_class)] if self.tokens_per_s else []
         if point.compute_roof and point.limit == LEVEL:
-            text += f" ({format_share(point.attainable / point.compute_roof)} of peak)"
-        return f"{text}, bound by {limit.name if limit else point.limit}. At least {format_seconds(self.seconds)}."
-
-    @property
-    def tokens_text(self) -> str:
-        if self.tokens_per_s is None:
-            return ""
-        each = self.tokens_per_s_per_user if self.size != 1 else None
-        return f"At most {_rounded(self.tokens_per_s)} tokens/s" + (f", {_rounded(each)} for each user" if each else "")
+            parts.append(f"{format_share(point.attainable / point.compute_roof)} of peak")
+        parts.append(f"at least {format_seconds(self.seconds)}")
+        return f"Bound by {limit.name if limit else point.limit}: {', '.join(parts)}."
 
     @property
     def ridge_text(self) -> str:
@@ -236,8 +251,12 @@ def usual_format(workload: Workload, machine: Machine) -> str:
     return next((precision for precision in (*liked, *present) if precision in present), liked[0])
 
 
-def add_estimate(project: Project, placed: Estimate) -> Project:
-    """Keep the point as an analytic entry in its machine's run of workloads, adding the machine and run if need be."""
+def add_estimates(project: Project, *estimates: Estimate) -> Project:
+    """Keep each point as an analytic entry in its machine's run of workloads. The machine is added if need be."""
+    return reduce(_add_estimate, estimates, project)
+
+
+def _add_estimate(project: Project, placed: Estimate) -> Project:
     if placed.point.attainable is None:
         raise RoofdeskError(placed.notice)
     machine = _own_copy(project, placed.machine)
@@ -259,7 +278,7 @@ def add_estimate(project: Project, placed: Estimate) -> Project:
 
 
 def kept_point(project: Project, placed: Estimate) -> Ref | None:
-    """Where `add_estimate` has put it."""
+    """Where `add_estimates` has put it."""
     run, kernel_id = _run_on(project, _own_copy(project, placed.machine)), placed.kernel.id
     return Ref("point", kernel_id, run.id) if run and kernel_id in run.entries else None
 

@@ -1,19 +1,22 @@
 """Where a run's time can be won, and what changed between two runs. Both go by time, never by FLOP/s."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from roofdesk.model import edits
 from roofdesk.model.bounds import ratio
 from roofdesk.model.launches import Column, Mask
 from roofdesk.model.phrases import counted, format_factor, format_seconds
 from roofdesk.model.points import Points, points_of
 from roofdesk.model.project import Project
 from roofdesk.model.record import cached_by_identity
-from roofdesk.model.runs import Kernel
+from roofdesk.model.runs import Kernel, Run
 
 Rows = NDArray[np.intp]
 
@@ -213,6 +216,31 @@ def _compare(before: Points, after: Points, kernels: Mapping[str, Kernel]) -> Co
     return Comparison(Side(before, codes[0], len(rows)), Side(after, codes[1], len(rows)))
 
 
+def likely_pair(project: Project) -> tuple[str, str]:
+    """Of two or more runs: the latest that has an earlier one with kernels in common, on its own machine if possible."""
+    return _likely_pair(project.runs, project.kernels)
+
+
+@cached_by_identity(2)
+def _likely_pair(runs: Mapping[str, Run], kernels: Mapping[str, Kernel]) -> tuple[str, str]:
+    roots = _lineage(kernels)
+    lines = {run.id: {roots.get(kernel, kernel) for kernel in run.kernel_ids} for run in runs.values()}
+
+    def fit(pair: tuple[Run, Run]) -> tuple[bool, bool]:
+        return not lines[pair[0].id].isdisjoint(lines[pair[1].id]), pair[0].machine_id == pair[1].machine_id
+
+    after, before = max(combinations(reversed(list(runs.values())), 2), key=fit)
+    return before.id, after.id
+
+
+def match_kernels(project: Project, before_ids: Sequence[str], after_ids: Sequence[str]) -> Project:
+    """Make these kernels of two runs count as one: renamed, fused or split."""
+    roots = lineage(project)
+    # Linking the first of each line keeps the links that they already have.
+    first, *others = dict.fromkeys(roots.get(kernel, kernel) for kernel in (*before_ids, *after_ids))
+    return edits.put(project, *(replace(project.kernels[kernel], same_as=first) for kernel in others))
+
+
 def lineage(project: Project) -> dict[str, str]:
     """By id of a kernel that continues another: the id of the first of its line. Use `lineage.get(id, id)`."""
     return _lineage(project.kernels)
@@ -220,7 +248,7 @@ def lineage(project: Project) -> dict[str, str]:
 
 @cached_by_identity(4)
 def _lineage(kernels: Mapping[str, Kernel]) -> dict[str, str]:
-    links = {kernel.id: kernel.same_as for kernel in kernels.values() if kernel.same_as}
+    links = {kernel.id: kernel.same_as for kernel in kernels.values() if kernel.same_as in kernels}
     roots: dict[str, str] = {}
     for kernel_id in links:
         path: dict[str, None] = {}

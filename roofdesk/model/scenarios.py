@@ -22,6 +22,8 @@ class Projection(Record, frozen=True):
     ceiling_rates: dict[str, float] = {}
     """Changed ceilings, by resource."""
     machine_id: str = ""
+    brought_machine: bool = False
+    """Whether that machine was copied in from the catalogue just for this."""
     id: str = field(default_factory=new_id)
 
     def __post_init__(self) -> None:

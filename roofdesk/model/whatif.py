@@ -6,12 +6,12 @@ from dataclasses import replace as replace_fields
 from msgspec.structs import replace
 
 from roofdesk.errors import RoofdeskError
-from roofdesk.model import hardware
+from roofdesk.model import edits, hardware
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
-from roofdesk.model.phrases import format_factor, listed
+from roofdesk.model.phrases import format_factor, format_seconds, listed
 from roofdesk.model.points import Point, place_entry, points_of
 from roofdesk.model.project import Project
-from roofdesk.model.runs import Entry
+from roofdesk.model.runs import Entry, Run
 from roofdesk.model.scenarios import Projection
 from roofdesk.model.units import Dimension, format_number, format_rate, parse_quantity
 
@@ -29,6 +29,31 @@ class Outcome:
     speedup: float | None = None
     """The measured time over the bound's time after: the most that the change and perfect tuning give together."""
     problem: str = ""
+
+    @property
+    def headline(self) -> str:
+        if self.speedup:
+            pace = (
+                f"{format_factor(self.speedup)} faster"
+                if self.speedup >= 1
+                else f"{format_factor(1 / self.speedup)} slower"
+            )
+            return f"Projected: at best {pace} than measured"
+        return f"Projected: {format_factor(self.bound_gain)} the present bound" if self.bound_gain else ""
+
+    @property
+    def detail(self) -> str:
+        point = self.point
+        if not point.limit:
+            return ""
+        bounds = [f"at most {format_rate(point.attainable, point.op_class)}"] if point.attainable else []
+        bounds += [f"at least {format_seconds(self.seconds)}"] if self.seconds else []
+        text = f"Bound by {point.limit}{': ' * bool(bounds)}{', '.join(bounds)}."
+        if not (self.speedup and self.bound_gain):
+            return text
+        if format_factor(self.bound_gain) == format_factor(1):
+            return f"{text} The change itself does not move the roof."
+        return f"{text} The change itself gives {format_factor(self.bound_gain)}; the rest is tuning."
 
     @property
     def notice(self) -> str:
@@ -77,6 +102,32 @@ def projected_machine(project: Project, projection: Projection) -> Machine | Non
         old = ceilings.get(resource) or Ceiling(resource, rate, id=f"{projection.id}-{resource}")
         ceilings[resource] = replace(old, rate=rate, source="projection")
     return replace(machine, ceilings=ceilings_by_id(ceilings.values()))
+
+
+def put_projection(project: Project, projection: Projection, machine: Machine | None = None) -> Project:
+    """Add or replace a projection. A `machine` that the project lacks comes along, and leaves when it is replaced."""
+    old = project.projections.get(projection.id)
+    if machine and machine.id not in project.machines:
+        copy = edits.fresh_copy(machine)
+        project, projection = edits.put(project, copy), replace(projection, machine_id=copy.id, brought_machine=True)
+    elif old is None or old.machine_id != projection.machine_id:
+        projection = replace(projection, brought_machine=False)
+    return project if projection == old else _without_machine_of(edits.put(project, projection), old)
+
+
+def drop_projection(project: Project, projection_id: str) -> Project:
+    return _without_machine_of(edits.remove(project, Projection, projection_id), project.projections[projection_id])
+
+
+def _without_machine_of(project: Project, gone: Projection | None) -> Project:
+    if not (gone and gone.brought_machine and (machine := project.machines.get(gone.machine_id))):
+        return project
+    users: list[Run | Projection] = [*project.runs.values(), *project.projections.values()]
+    anchors = [anchor for a in project.annotations.values() for anchor in (a.anchor, a.end) if anchor]
+    anchors += [thread.anchor for thread in project.threads.values()]
+    if any(user.machine_id == machine.id for user in users) or any(a.id in machine.ceilings for a in anchors):
+        return project
+    return edits.remove(project, Machine, machine.id)
 
 
 def on_same_engine(op_class: str, point: Point) -> str:

@@ -11,6 +11,11 @@ from roofdesk.model.units import LARGEST, SMALLEST, Dimension, parse_quantity
 
 ELEMENT_SIZE = "s"
 DEFAULT_SIZE = 1024.0
+MEANINGS = {
+    "W": "The weights in the model's matrix products",
+    "A": "The sum of those products' input and output widths",
+    "context": "Tokens in the KV cache",
+}
 
 
 def _built_in(
@@ -69,6 +74,20 @@ def parameter_names(*formulas: str) -> list[str]:
 def parse_parameter(text: str) -> float:
     """A parameter's value, typed as "4096", "2^20" or "8k"."""
     return parse_quantity(text, Dimension.NUMBER, allow_zero=True)
+
+
+def parse_parameters(texts: Iterable[str]) -> dict[str, float]:
+    """Values by name, from texts such as "n=4096"."""
+    values = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise RoofdeskError(f"Give parameters as KEY=VALUE, such as n=4096, not {text!r}.")
+        try:
+            values[key.strip()] = parse_parameter(value)
+        except RoofdeskError as error:
+            raise RoofdeskError(f"{text}: {error}") from None
+    return values
 
 
 def own_workload(

@@ -1,0 +1,1 @@
+"""Diagnosis, what-if, ranking and comparison in the window."""

@@ -1,0 +1,210 @@
+"""Trying a change on a kernel: under its diagnosis, and as the page of a ghost that was kept."""
+
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from roofdesk.model import hardware, whatif
+from roofdesk.model.machines import Machine
+from roofdesk.model.names import display_names
+from roofdesk.model.points import point_of
+from roofdesk.model.project import Ref
+from roofdesk.model.scenarios import Projection
+from roofdesk.model.units import Dimension, format_number, format_rate, rate_dimension
+from roofdesk.ui.analysis.diagnosis_panel import show_text
+from roofdesk.ui.analysis.machine_choice import MachineChoice
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.fields import ChoiceField, Field, QuantityField, finish_typing, form_layout
+from roofdesk.ui.pages import Panel, RecordPage
+from roofdesk.ui.text import plain_label, problem_label
+
+
+class ProjectionForm(QWidget):
+    """Edits one projection, which joins the figure at its first change."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.document = desk.document
+        self.projection = Projection("", "", "")
+        self.precision = ChoiceField("Projected precision")
+        self.precision.setToolTip("All its work moves to this format, and its bytes follow the element size")
+        self.factor = Field("Traffic factor", whatif.parse_factor, _factor_text, placeholder="e.g. 2")
+        self.factor.setToolTip("What its traffic is divided by, through fusion, blocking or compression")
+        self.level = ChoiceField("Level whose traffic is cut")
+        self.resource = ChoiceField("Ceiling to change")
+        self.rate = QuantityField("Changed ceiling", Dimension.BANDWIDTH)
+        self.machine = MachineChoice("Projected machine", "Its own")
+        self.headline, self.detail, self.problem = plain_label(bold=True), plain_label(), problem_label()
+        self.remove = QPushButton("Remove")
+        self.remove.setToolTip("Take this ghost off the figure")
+        self.buttons = _side_by_side(self.remove)
+
+        form = form_layout()
+        form.addRow("Precision", self.precision)
+        form.addRow("Traffic ÷", _side_by_side(self.factor, self.level))
+        form.addRow("Ceiling", _side_by_side(self.resource, self.rate))
+        form.addRow("Machine", self.machine)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addLayout(form)
+        for label in (self.headline, self.detail, self.problem):
+            column.addWidget(label)
+        column.addLayout(self.buttons)
+
+        self.precision.committed.connect(self._set_precision)
+        self.factor.committed.connect(self._set_traffic)
+        self.level.committed.connect(self._set_traffic)
+        self.resource.committed.connect(self._show_rate)
+        self.rate.committed.connect(self._set_rate)
+        self.machine.committed.connect(self._set_machine)
+        self.remove.clicked.connect(self._remove)
+
+    @property
+    def is_in_figure(self) -> bool:
+        return self.projection.id in self.document.project.projections
+
+    def show_projection(self, projection: Projection) -> None:
+        is_new = projection.id != self.projection.id
+        if is_new:
+            finish_typing(self.focusWidget())
+        self.projection, project = projection, self.document.project
+        now = point_of(project, projection.run_id, projection.kernel_id)
+        machine = whatif.projected_machine(project, projection) or Machine("")
+        own = [ceiling.resource for ceiling in machine.reference_ceilings]
+        formats = [
+            op for op in hardware.OP_CLASSES[:-1] if op == projection.op_class or (op in own and op != now.op_class)
+        ]
+        self.precision.set_options({"": "As it is", **{op: op for op in formats}})
+        self.precision.set_value(projection.op_class)
+        levels = [level for level in hardware.LEVELS if level in (*now.intensity, *now.rates, projection.traffic_level)]
+        self.level.set_options({"": "All levels", **{level: f"{level} only" for level in levels}})
+        if is_new or self.is_in_figure:
+            self.level.set_value(projection.traffic_level)
+        (self.factor.set_value if is_new else self.factor.follow)(projection.traffic_factor)
+        self.resource.set_options({ceiling.resource: ceiling.name for ceiling in machine.reference_ceilings})
+        if is_new:
+            self.resource.set_value(next(iter(projection.ceiling_rates), now.limit))
+            self.rate.set_value(None)
+        self._show_rate()
+        self.machine.offer(project)
+        self.machine.set_value(projection.machine_id)
+
+        outcome = whatif.outcome_of(project, projection) if self.is_in_figure else None
+        show_text(self.headline, outcome.headline if outcome else "")
+        show_text(self.detail, outcome.detail if outcome else "")
+        show_text(self.problem, outcome.notice if outcome else "")
+        self.remove.setEnabled(self.is_in_figure)
+
+    def _show_rate(self) -> None:
+        resource = self.resource.value() or "DRAM"
+        machine = whatif.projected_machine(self.document.project, replace(self.projection, ceiling_rates={}))
+        present = machine.reference(resource) if machine else None
+        self.rate.set_dimension(rate_dimension(resource), integer=hardware.is_integer(resource))
+        self.rate.line.setPlaceholderText(format_rate(present.rate, resource) if present else "")
+        self.rate.follow(self.projection.ceiling_rates.get(resource))
+        self.rate.setEnabled(present is not None or resource in self.projection.ceiling_rates)
+
+    def _change(self, machine: Machine | None = None, **fields: Any) -> None:
+        changed = replace(self.projection, **fields)
+        if self.document.project.existing((Ref("point", changed.kernel_id, changed.run_id),)):
+            label = "Change projection" if self.is_in_figure else "Add projection"
+            self.document.apply(label, whatif.put_projection, changed, machine)
+
+    def _set_precision(self, op_class: str) -> None:
+        self._change(op_class=op_class)
+
+    def _set_traffic(self) -> None:
+        if self.factor.check() and (self.is_in_figure or self.factor.value() != 1):
+            self._change(traffic_factor=self.factor.value(), traffic_level=self.level.value())
+
+    def _set_rate(self, rate: float | None) -> None:
+        rates = {**self.projection.ceiling_rates, self.resource.value(): rate}
+        self._change(ceiling_rates={resource: rate for resource, rate in rates.items() if rate})
+
+    def _set_machine(self, machine_id: str) -> None:
+        self._change(self.machine.machine(), machine_id=machine_id)
+
+    def _remove(self) -> None:
+        self.document.apply("Remove projection", whatif.drop_projection, self.projection.id)
+
+
+class WhatIfPanel(Panel):
+    """Works on the selected point's latest ghost, or on a new one once that has been kept."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.setAccessibleName("What if")
+        self._kept: set[str] = set()
+        self.form = ProjectionForm(desk)
+        self.keep = QPushButton("Keep, Try Another")
+        self.keep.setToolTip("Leave this ghost in the figure and start a new one. Click a ghost to edit it again.")
+        self.keep.clicked.connect(self._keep)
+        self.form.buttons.insertWidget(0, self.keep)
+        QWidget.setTabOrder(self.form.machine, self.keep)
+        QWidget.setTabOrder(self.keep, self.form.remove)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.form)
+
+    def refresh(self) -> None:
+        ref = self.document.current
+        if ref is None or ref.kind != "point":
+            return
+        subject, shown = (self.document.figure_id, ref.run_id, ref.id), self.form.projection
+        ghosts = [p for p in self.document.project.projections.values() if _subject_of(p) == subject]
+        if ghosts and ghosts[-1].id not in self._kept:
+            self.form.show_projection(ghosts[-1])
+        elif _subject_of(shown) == subject and not self.form.is_in_figure:
+            self.form.show_projection(Projection(*subject, id=shown.id))
+        else:
+            self.form.show_projection(Projection(*subject))
+        self.keep.setEnabled(self.form.is_in_figure)
+
+    def _keep(self) -> None:
+        self._kept.add(self.form.projection.id)
+        self.refresh()
+        self.form.precision.setFocus()
+
+
+class ProjectionPage(RecordPage):
+    kind = "projection"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.title, self.context = plain_label(bold=True), plain_label(muted=True)
+        self.form = ProjectionForm(desk)
+        self.to_kernel = QPushButton("Select the Kernel")
+        self.to_kernel.clicked.connect(self._select_kernel)
+        self.form.buttons.addWidget(self.to_kernel)
+        for widget in (self.title, self.context, self.form):
+            self.column.addWidget(widget)
+
+    def record(self) -> Projection:
+        return self.document.project.projections[self.ref.id]
+
+    def show_record(self, record: Projection) -> None:
+        project = self.document.project
+        self.title.setText(f"{display_names(project)[record.kernel_id]}: {whatif.describe(project, record)}")
+        self.context.setText(f"A projection from {project.runs[record.run_id].name}: a bound, not a measurement.")
+        self.form.show_projection(record)
+
+    def _select_kernel(self) -> None:
+        self.document.select([Ref("point", self.record().kernel_id, self.record().run_id)])
+
+
+def _subject_of(projection: Projection) -> tuple[str, str, str]:
+    return projection.figure_id, projection.run_id, projection.kernel_id
+
+
+def _factor_text(factor: float) -> str:
+    return "" if factor == 1 else format_number(factor, 6)
+
+
+def _side_by_side(*widgets: QWidget) -> QHBoxLayout:
+    row = QHBoxLayout()
+    row.setSpacing(6)
+    for widget in widgets:
+        row.addWidget(widget, 1, Qt.AlignmentFlag.AlignTop)
+    return row
