@@ -15,7 +15,7 @@ from pyarrow import csv
 from roofdesk.importers.columns import Indices, Labels, Rows
 from roofdesk.importers.layouts import KERNEL, METRIC, VALUE
 from roofdesk.importers.numbers import Numbers, parse_arrow_column
-from roofdesk.importers.streaming import Shape
+from roofdesk.importers.streaming import Shape, split_row
 from roofdesk.model.launches import Codes, Column
 
 _REPEATING_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -29,6 +29,7 @@ class Parsed(NamedTuple):
     rows: Rows
     numbers: dict[str, Numbers]
     other_lines: dict[int, str]
+    possible_headers: list[str]
 
 
 class _Cells(NamedTuple):
@@ -38,13 +39,13 @@ class _Cells(NamedTuple):
 
 
 def parse_block(block: Any, shape: Shape | None) -> Parsed | None:
-    """None if the block needs a closer look: it may hold a header, an unclosed quote or the end of a cut file."""
+    """None if the block needs a closer look: it may hold an unclosed quote or the end of a cut file."""
     if shape is None or block[block.size - 1] != ord("\n"):
         return None
     layout = shape.layout
     try:
         line_ends = _line_ends(block)
-        columns, other_lines = _split_from_end(block, line_ends, shape) or _split(block, len(line_ends), shape)
+        columns, other_lines = _split_from_end(block, line_ends, shape) or _split(block, line_ends, shape)
         spans = {name: _spans(columns[start], columns[end]) for name, (start, end) in layout.spans.items()}
         labels = {
             name: _labels(columns[position], layout.kernel_suffix if name == KERNEL else "")
@@ -53,11 +54,15 @@ def parse_block(block: Any, shape: Shape | None) -> Parsed | None:
         numbers = {name: _numbers(columns[position], shape.decimal) for name, position in layout.numbers.items()}
     except ValueError:
         return None
-    texts = {text for column in labels.values() for text in column.values if text}
-    if "" in labels[KERNEL].values or not texts.isdisjoint(layout.header) or any(map(_needs_tidying, texts)):
+    if "" in labels[KERNEL].values or any(_needs_tidying(text) for column in labels.values() for text in column.values):
         return None
     lines = np.delete(np.arange(len(line_ends)), list(other_lines))
-    return Parsed(shape, Rows(lines, labels, spans), numbers, other_lines)
+    # Another table's header can have the usual width, but then it has words where numbers belong.
+    wordy = {int(line) for name, parsed in numbers.items() if name != VALUE for line in lines[parsed.bad]}
+    possible_headers = [*other_lines.values(), *(_line(block, line_ends, line) for line in wordy)]
+    if any("\r" in text for text in possible_headers):  # Progress bars end their lines so.
+        return None
+    return Parsed(shape, Rows(lines, labels, spans), numbers, other_lines, possible_headers)
 
 
 def buffer_of(text: str) -> Any:
@@ -67,7 +72,7 @@ def buffer_of(text: str) -> Any:
 
 
 def _needs_tidying(text: str) -> bool:
-    return text != text.strip() or text.startswith(('"', "==")) or text.endswith('"')
+    return text != text.strip() or text.startswith(('"', "==")) or text.endswith('"') or "\r" in text
 
 
 def _line_ends(block: Any) -> Indices:
@@ -76,7 +81,12 @@ def _line_ends(block: Any) -> Indices:
     return np.concatenate([np.flatnonzero(data[at : at + _CACHED_BYTES] == ord("\n")) + (at + 1) for at in starts])
 
 
-def _split(block: Any, line_count: int, shape: Shape) -> _Cells:
+def _line(block: Any, line_ends: Indices, index: int) -> str:
+    start = line_ends[index - 1] if index else 0
+    return str(memoryview(block)[start : line_ends[index]], "utf_8", "replace").rstrip("\r\n")
+
+
+def _split(block: Any, line_ends: Indices, shape: Shape) -> _Cells:
     """Raises ValueError unless there are regular rows, and each is one line."""
     other_lines: dict[int, str] = {}
 
@@ -97,7 +107,9 @@ def _split(block: Any, line_count: int, shape: Shape) -> _Cells:
         csv.ParseOptions(delimiter=shape.delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside),
         csv.ConvertOptions(column_types=types, include_columns=list(types)),
     )
-    if not len(table) or len(table) + len(other_lines) != line_count:
+    # At the very end, pyarrow takes an open quote as closed.
+    _, ends_open = split_row(_line(block, line_ends, len(line_ends) - 1).replace("\r", ""), shape.delimiter)
+    if not len(table) or len(table) + len(other_lines) != len(line_ends) or ends_open:
         raise ValueError("a quote runs past the end of its line")
     return _Cells({int(name): table[name].combine_chunks() for name in types}, other_lines)
 
@@ -119,10 +131,10 @@ def _split_from_end(block: Any, line_ends: Indices, shape: Shape) -> _Cells | No
     encoded = pc.dictionary_encode(pieces)
     codes = _codes(encoded).reshape(len(lines), -1)
     starts = _used(codes[:, 0], encoded.dictionary)
-    start_texts = starts.dictionary.to_pylist()
-    heads = _split(buffer_of('"\n'.join([*start_texts, ""])), len(start_texts), shape._replace(width=first))
+    start_lines = buffer_of('"\n'.join([*starts.dictionary.to_pylist(), ""]))
+    heads = _split(start_lines, _line_ends(start_lines), shape._replace(width=first))
 
-    is_regular = np.ones(len(start_texts), bool)
+    is_regular = np.ones(len(starts.dictionary), bool)
     is_regular[list(heads.other_lines)] = False
     rows = is_regular[_codes(starts)]
     head_of_row = _indices((np.cumsum(is_regular) - 1)[_codes(starts)[rows]])
@@ -133,9 +145,7 @@ def _split_from_end(block: Any, line_ends: Indices, shape: Shape) -> _Cells | No
     if not pc.all(pc.ends_with(values, '"')).as_py():
         return None
     columns[last] = pa.DictionaryArray.from_arrays(columns[last].indices, pc.ascii_rtrim(values, '"'), safe=False)
-    others = np.flatnonzero(~rows)
-    texts = (text.rstrip("\r\n") for text in lines.take(_indices(others)).to_pylist())
-    return _Cells(columns, dict(zip(others.tolist(), texts, strict=True)))
+    return _Cells(columns, {line: _line(block, line_ends, line) for line in np.flatnonzero(~rows).tolist()})
 
 
 def _used(codes: Codes, dictionary: Any) -> Any:

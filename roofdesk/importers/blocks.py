@@ -18,9 +18,9 @@ from roofdesk.importers.columns import Rows
 from roofdesk.importers.source import Source
 from roofdesk.importers.streaming import Scan
 
-FIRST_BLOCK_BYTES = 1 << 17
-"""Small, because the block that holds the header is read in Python."""
-BLOCK_BYTES = 1 << 22
+FIRST_BLOCK_BYTES = 1 << 15
+"""They start small, because those up to the first row are read in Python."""
+BLOCK_BYTES = 1 << 23
 _LONGEST_LINE_BYTES = 1 << 22
 _WORKERS = min(4, os.cpu_count() or 1)
 
@@ -48,8 +48,8 @@ def read_blocks(source: Source, scan: Scan, progress: Progress) -> None:
 
 def _add_block(scan: Scan, block: Any, parsed: Parsed | None, first_line: int) -> int:
     """Returns the number of lines that the block ends."""
-    if not parsed or parsed.shape != scan.shape or any(map(scan.format.header_in, parsed.other_lines.values())):
-        text = str(block, "utf_8", "replace")
+    if not parsed or parsed.shape != scan.shape or any(map(scan.format.header_in, parsed.possible_headers)):
+        text = io.TextIOWrapper(io.BytesIO(block), "utf_8", "replace").read()
         scan.read_text(text, first_line)
         return text.count("\n")
     rows = parsed.rows
@@ -87,7 +87,7 @@ def _plain_blocks(file: io.BufferedIOBase) -> Iterator[Any]:
         rest = file.readline(_LONGEST_LINE_BYTES)
         view[filled : filled + len(rest)] = rest
         yield block.slice(0, filled + len(rest))
-        size = BLOCK_BYTES
+        size = min(16 * size, BLOCK_BYTES)
 
 
 def _transcoded_blocks(file: Any, encoding: str) -> Iterator[Any]:
@@ -95,4 +95,4 @@ def _transcoded_blocks(file: Any, encoding: str) -> Iterator[Any]:
     with io.TextIOWrapper(file, encoding or "utf_8", "replace") as text:
         while lines := text.read(size) + text.readline():
             yield buffer_of(lines)
-            size = BLOCK_BYTES
+            size = min(16 * size, BLOCK_BYTES)

@@ -112,7 +112,7 @@ class Advice:
             lacking = [resource for resource in absent if hardware.is_level(resource) == is_level]
             has_others = any(hardware.is_level(resource) == is_level for resource in derived.amounts)
             if lacking:
-                notices.append(self._lack(_no_counts_of(lacking) if has_others else general, lacking, derived))
+                notices.append(self._lack(gaps.no_counts_of(*lacking) if has_others else general, lacking, derived))
         if SECONDS not in derived.columns and self.timing:
             notices.append(f"{gaps.NO_TIME}. {self.timing}")
         return notices + _patchy(rows, derived.amounts | _durations(derived, bool(self.timing)))
@@ -127,10 +127,6 @@ class Advice:
         if len(missing) > _MOST_NAMED:
             missing[_MOST_NAMED - 1 :] = [f"{len(missing) - _MOST_NAMED + 1} more"]
         return f"{opening}, for lack of {listed(missing)}. Collect them with: {command}"
-
-
-def _no_counts_of(resources: Sequence[str]) -> str:
-    return gaps.no_counts_of(resources[-1]).replace(resources[-1], " or ".join(resources))
 
 
 def _durations(derived: Derived, wanted: bool) -> dict[str, Column]:

@@ -196,15 +196,14 @@ class Scan:
     def _cells(self, number: int, line: str, is_cut: bool) -> list[str] | None:
         """The line's cells, if they are a row of the current table."""
         table = self._tables[-1]
-        layout, line = table.layout, line.rstrip("\r ")
-        # The added line break ends up in the last cell if a quote is left open.
-        text = line.replace("\r", "") + "\n"
-        cells = next(csv.reader([text], delimiter=table.delimiter, skipinitialspace=True), [])
+        layout, line = table.layout, line.rstrip(" ")
+        cells, is_open = split_row(line, table.delimiter)
         if not any(map(str.strip, cells)):
             return None
-        is_open = cells[-1].endswith("\n")
         shortest = max(layout.positions) + 1 if layout.is_ragged else layout.width
         fits = len(cells) >= shortest and not any(map(str.strip, cells[len(layout.header) :]))
+        # A grouped number that has lost its first quote spills into the cells that may be absent.
+        fits = fits and not (any(cells[shortest:]) and line.count('"') % 2)
         last = len(cells) - 1
         # A timestamp that has lost digits gives itself away, by coming before its start.
         may_be_short = is_cut and not line.endswith('"') and last in (*layout.labels.values(), *layout.numbers.values())
@@ -246,6 +245,12 @@ def scan(source: Source, file_format: Format, progress: Progress) -> Scan:
         read_blocks(source, result, progress)
     progress(1.0)
     return result
+
+
+def split_row(line: str, delimiter: str) -> tuple[list[str], bool]:
+    """One line's cells, and whether it leaves a quote open."""
+    cells = next(csv.reader([line + "\n"], delimiter=delimiter, skipinitialspace=True), [])
+    return cells, bool(cells) and cells[-1].endswith("\n")
 
 
 def usual_decimal_mark(cells: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from roofdesk.importers.registry import read_path
 from tests.importers.gpu_files import (
     AMD_WORK,
     NCU_AMOUNTS,
+    NCU_METRICS,
     amd_long,
     amd_memory,
     dispatch,
@@ -69,17 +70,28 @@ def test_a_cut_file_never_gives_a_wrong_number(read, layout):
         assert all((np.isnan(got) | (got == right[: len(got)])).all() for got, right in pairs)
 
 
+def test_another_header_of_the_same_width_starts_a_new_table(read):
+    swapped = [launch(dict(reversed(NCU_METRICS.items())), id=index) for index in range(8, 16)]
+    assert only_point(read(LAYOUTS["wide"] + ncu_wide(*swapped))).amounts["DRAM"] == 16 * NCU_AMOUNTS["DRAM"]
+
+
 def test_a_cut_is_reported_with_its_line(read):
     assert "cut off in line 41" in said(read(LAYOUTS["long"][:-4]))
     assert "cut off" not in said(read(LAYOUTS["long"][:-1]))
 
 
-def test_an_unclosed_quote_costs_only_its_own_line(read):
+def test_a_lost_quote_does_not_shorten_a_grouped_number(read):
+    imported = read(LAYOUTS["long with rules"].replace('"1,000,000"', '1,000,000"', 1))
+    assert only_point(imported).amounts["FP32"] == 7 * NCU_AMOUNTS["FP32"]
+
+
+@pytest.mark.parametrize("line", range(4, 11))
+def test_an_unclosed_quote_costs_only_its_own_line(read, line):
     lines = LAYOUTS["wide"].split("\n")
-    lines[6] = lines[6][:-3]
+    lines[line - 1] = lines[line - 1][:-5]
     imported = read("\n".join(lines))
     assert only_point(imported).amounts["FP32"] == 7 * NCU_AMOUNTS["FP32"]
-    assert "Left out line 7 of run.csv" in said(imported)
+    assert f"Left out line {line} of run.csv" in said(imported)
 
 
 @pytest.mark.parametrize(
@@ -93,8 +105,9 @@ def test_an_unclosed_quote_costs_only_its_own_line(read):
         (ncu_long(*LAUNCHES, delimiter="\t"), "utf-8"),
         (ncu_long(*LAUNCHES, delimiter=";").translate(str.maketrans(",.", ".,")).replace(",sum", ".sum"), "cp1252"),
         ("==PROF== Connected\n" + "step done\n" * 120_000 + LAYOUTS["long"], "utf-8"),
+        (LAYOUTS["long"] + "10%\rkernel name, 20%\r\n" * 50, "utf-8"),
     ],
-    ids=["utf-16", "bom", "cr", "blank lines", "lower case", "tabs", "decimal commas", "long preamble"],
+    ids=["utf-16", "bom", "cr", "blank lines", "lower case", "tabs", "decimal commas", "long preamble", "bar"],
 )
 def test_files_as_people_save_them(read, text, encoding):
     assert only_point(read(text, encoding=encoding)).amounts == {name: 8 * n for name, n in NCU_AMOUNTS.items()}

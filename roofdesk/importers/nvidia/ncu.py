@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -184,7 +184,7 @@ class _Device:
                 "Check that the program runs to its end, then profile it again."
             )
             return
-        yield from _ADVICE.notices(self.rows, derived)
+        yield from _ADVICE.notices(self.rows, replace(derived, missing=self.counted.missing))
         if self.rated and len(Groups.by([self.rows.labels[KERNEL].codes])) < len(self.rows):
             yield f"Launches without times cannot be added, so each is a point, up to {MOST_RATED_LAUNCHES} a kernel."
         if ports := [level for level, formula in derived.used.items() if formula.note == metrics.PORT_TRAFFIC]:
