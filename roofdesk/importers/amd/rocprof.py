@@ -207,6 +207,6 @@ def _doubts(rows: Rows, gpu: Gpu, family: str | None, *, is_guess: bool) -> Iter
     elif gpu.gfx_name == "gfx908":
         yield f"{gaps.NO_WORK}: {gpu.gfx_name} has no SQ_INSTS_VALU counters by type. Type them in, or join a table."
     elif family is None and any(name in rows.numbers for name in formulas.LINE_SIZE_COUNTERS):
-        yield "The L1 and L2 bytes are left out, as the file does not name its GPU. Choose the architecture."
+        yield "L1 and L2 are left out, as the file names no GPU. Choose it: --choose architecture=gfx942, for one."
     if is_guess and family == "gfx942" and _looks_like_mi350(rows):
         yield "Read as MI300, but TCC_BUBBLE_sum is always 0, as on MI350. If it was one, choose architecture gfx950."
