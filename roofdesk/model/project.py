@@ -49,6 +49,13 @@ class Project(Record, frozen=True):
     def machine_of(self, run: Run) -> Machine | None:
         return self.machines.get(run.machine_id)
 
+    def machine_behind(self, ref: Ref) -> Machine | None:
+        """The machine that `ref` is, belongs to or ran on."""
+        if run := self.runs.get(ref.run_id or ref.id):
+            return self.machine_of(run)
+        found = self.find_ceiling(ref.id)
+        return found[0] if found else self.machines.get(ref.id)
+
     def find_ceiling(self, ceiling_id: str) -> tuple[Machine, Ceiling] | None:
         return next(((m, m.ceilings[ceiling_id]) for m in self.machines.values() if ceiling_id in m.ceilings), None)
 

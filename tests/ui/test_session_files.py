@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 import threading
 
@@ -114,6 +115,18 @@ def test_reordering_runs_is_an_unsaved_change(user):
     assert user.document.modified
 
 
+def test_undo_and_merge_share_the_launch_arrays(user, tmp_path):
+    save_session(profiled(100, 3), tmp_path / "profile")
+    user.run("file.open", tmp_path / "profile")
+    launches = user.document.project.runs["run"].launches
+    update_session(tmp_path / "profile", lambda project: edits.change(project, Run, "run", note="theirs"))
+    user.rename_run("fused")
+    user.run("file.merge", tmp_path / "profile")
+    for _ in range(3):
+        assert user.document.project.runs["run"].launches is launches
+        user.document.undo()
+
+
 def test_a_copy_asks_for_a_name(user, path, tmp_path):
     user.files.open(path, as_copy=True)
     user.desk.jobs.wait()
@@ -176,6 +189,7 @@ def test_a_file_changed_on_disk_is_merged_or_left_alone(user, path, tmp_path):
     update_session(path, lambda project: replace(project, title="theirs"))
     user.rename_run("mine")
     user.run("file.save", None)
+    user.run("file.save_as", path, None)
     assert (run_name(path), user.document.modified) == ("run", True)
     user.run("file.save", "Merge and Save")
     assert (load_session(path).title, run_name(path), user.document.modified) == ("theirs", "mine", False)
@@ -306,3 +320,31 @@ def test_an_unexpected_exception_shows_details_and_the_work_is_kept(user, qtbot,
     assert "KeyError: '<missing>'" in QApplication.clipboard().text()
     user.desk.jobs.wait()
     assert run_name(next((user_folder("state") / "recovery").glob("*.roofdesk"))) == "unsaved"
+
+
+FAULTY_OVERRIDES = """
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.sessions.crashes import install_exception_hook
+
+def faulty_widget():
+    class Faulty(QWidget):
+        def showEvent(self, event):
+            1 / 0
+    return Faulty()
+
+app, window, early = QApplication([]), QWidget(), faulty_widget()
+reporter = install_exception_hook(Desk(window))
+for widget in (early, late := faulty_widget()):
+    QTimer.singleShot(0, lambda widget=widget: widget.show())
+for _ in range(3):
+    app.processEvents()
+print(reporter.box.detailedText())
+"""
+
+
+def test_an_exception_in_an_overridden_qt_method_does_not_kill_the_process(pytestconfig):
+    command = [sys.executable, "-c", FAULTY_OVERRIDES]
+    result = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
+    assert (result.returncode, "ZeroDivisionError" in result.stdout) == (0, True)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QHeaderView,
+    QSizePolicy,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -144,7 +145,7 @@ class ConflictsDialog(QDialog):
         self.model.dataChanged.connect(self._count_remaining)
         self._count_remaining()
         self.merge_button.setDefault(True)
-        self.resize(880, min(600, 190 + 46 * len(merge.conflicts)))
+        self.resize(880, min(600, 175 + 46 * len(merge.conflicts)))
 
     def _set_up_table(self) -> None:
         table = self.table
@@ -153,6 +154,7 @@ class ConflictsDialog(QDialog):
         table.setStyleSheet("QTableView { gridline-color: palette(mid) } QTableView::item { padding: 0 6px }")
         table.setItemDelegate(_RadioCells(table))
         table.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         table.setTabKeyNavigation(False)
         table.verticalHeader().hide()
         header = table.horizontalHeader()

@@ -15,11 +15,14 @@ from roofdesk import __version__
 from roofdesk.errors import RoofdeskError
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.sessions.autosave import Autosave
+from roofdesk.ui.sessions.overrides import guard_overrides
 from roofdesk.ui.text import as_html
 
 
 def install_exception_hook(desk: Desk) -> "CrashReporter":
     """Lasts as long as `desk`."""
+    if sys.version_info < (3, 12):
+        guard_overrides()
     reporter = CrashReporter(desk)
     before = sys.excepthook, threading.excepthook
 

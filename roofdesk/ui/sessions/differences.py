@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QSizePolicy, QTextBrowser, QVBoxLayout, QWidget
 
 from roofdesk.model.diff import Difference, as_text
 from roofdesk.ui.text import as_html, plain_label
@@ -22,6 +22,7 @@ class DifferencesDialog(QDialog):
         self._found = found
         self.listing = QTextBrowser()
         self.listing.setAccessibleName("Differences")
+        self.listing.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.listing.setTabChangesFocus(True)
         self.listing.document().setDocumentMargin(10)
         self.listing.setHtml(_as_page(found))

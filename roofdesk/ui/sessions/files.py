@@ -77,9 +77,7 @@ class SessionFiles(QObject):
         finish_typing(QApplication.focusWidget())
         project = self._document.project
         stem = project.title or next((run.name for run in project.runs.values()), "") or "session"
-        suggested = str(self.path) if self.path else re.sub(r'[\\/:*?"<>|\s]+', " ", stem[:60]).strip() + SUFFIX
-        if path := self._desk.ask_file_to_save("Save Session", FILTERS, suggested):
-            self._save(path.absolute(), overwrite=True)
+        self._save_as(str(self.path) if self.path else re.sub(r'[\\/:*?"<>|\s]+', " ", stem[:60]).strip() + SUFFIX)
 
     def confirm_discard(self) -> bool:
         """Whether the session may go: it is saved, in full, or the user lets go of it."""
@@ -156,6 +154,12 @@ class SessionFiles(QObject):
         self._desk.settings.setValue("recent", [str(path) for path in paths])
         self.recent_changed.emit()
 
+    def _save_as(self, suggested: str) -> None:
+        if path := self._desk.ask_file_to_save("Save Session", FILTERS, suggested):
+            # Agreeing to replace one's own file is no agreement to drop what a teammate has since saved in it.
+            is_own = self.path is not None and path.resolve() == self.path.resolve()
+            self._save(path.absolute(), overwrite=not is_own)
+
     def _save(self, path: Path, *, overwrite: bool = False) -> None:
         finish_typing(QApplication.focusWidget())
         project = self._document.project
@@ -183,7 +187,7 @@ class SessionFiles(QObject):
         if answer == "Merge and Save":
             self.merging.merge(path, then=partial(self._save, path))
         elif answer:
-            self.save_as()
+            self._save_as(str(path.with_stem(f"{path.stem} (mine)")))
 
     def _wait(self) -> None:
         """Until no save or merge is under way. The window keeps painting, but takes no input."""
