@@ -24,7 +24,7 @@ def guard_overrides() -> None:
     """Covers every Python subclass of a Qt class, those that are imported later included."""
     base: Any = Shiboken.Object
     base.__init_subclass__ = classmethod(_guard_class)
-    waiting, known = [base], set()
+    waiting, known = [base], set[type]()
     while waiting:
         for subclass in set(type.__subclasses__(waiting.pop())) - known:
             known.add(subclass)
