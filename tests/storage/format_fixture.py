@@ -74,7 +74,7 @@ def everything():
         Annotation("arrow", "paper", on_dot, corner, "fuse", (10.0, 5.0), (0.5, 0.9), style, id="arrow"),
         Projection(
             "paper", "baseline", dot.id, op_class="FP32", traffic_factor=2.0, traffic_level="DRAM",
-            ceiling_rates={"DRAM": 2e12}, machine_id="gpu", id="projection",
+            ceiling_rates={"DRAM": 2e12}, machine_id="gpu", brought_machine=True, id="projection",
         ),
         Workload("copy", "n", "2*n*s", "n", {"n": 1024.0}, is_matrix=True, max_size=1e6, note="synthetic", id="copy"),
         Thread(
