@@ -62,7 +62,7 @@ class _Scanner:
         if line.startswith("+-") or not line.strip(',;\t "'):
             return
         start = line.lstrip('" ').replace("\N{NO-BREAK SPACE}", " ")
-        if start.startswith(("TABLE", "Region", "Group")) and self._read_head(start.rstrip()):
+        if start[:5].lower() in ("table", "regio", "group") and self._read_head(start.rstrip()):
             self.table, self._is_nameless = "", False
         elif start.startswith("TABLE") and self._delimiter in start[5:7] and is_whole:
             self._problems.add(number, "the heading of this table is damaged")
