@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from roofdesk.model import hardware
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.phrases import format_bytes, format_factor, format_seconds
-from roofdesk.model.points import Point
-from roofdesk.model.units import format_rate, format_share
+from roofdesk.model.points import Point, place_entry
+from roofdesk.model.runs import Entry
+from roofdesk.model.units import LARGEST, SMALLEST, format_rate, format_share
 
 SHORT_LAUNCH_S = 20e-6
 """A launch costs a few microseconds to start and drain, which shows in anything shorter than this."""
@@ -48,13 +49,16 @@ class Case:
     def ceiling(self) -> Ceiling:
         return self.point.ceilings[self.resource]
 
-    def until_next_roof(self, rivals: list[str]) -> str:
-        """How far relieving the limit can go before one of `rivals` takes over."""
-        if not rivals:
+    def until_next_roof(self, relieved: list[str]) -> str:
+        """How far cutting the use of these resources can go before another roof takes over."""
+        rest = {r: share * self.point.ceilings[r].rate for r, share in self.shares.items() if r not in relieved}
+        # Precisions that share an engine add their times, so the next roof is a bound of its own.
+        usable = {resource: rate for resource, rate in rest.items() if SMALLEST <= rate <= LARGEST}
+        after = place_entry(Entry("counted", usable, 1.0), self.machine)
+        if not (after.fraction_of_roof and after.limit and (ceiling := self.machine.ceiling_for(after.limit))):
             return ""
-        rival = max(rivals, key=self.shares.__getitem__)
-        factor = max(1.0, self.shares[self.resource] / self.shares[rival])
-        return f" Pays up to {format_factor(factor)}, then {self.point.ceilings[rival].name} binds."
+        factor = (self.point.fraction_of_roof or 1.0) / after.fraction_of_roof
+        return f" Pays up to {format_factor(factor)}, then {ceiling.name} binds."
 
 
 def counted_levels(point: Point) -> list[str]:
@@ -73,8 +77,7 @@ def memory_bound(case: Case) -> Iterator[Step]:
     if case.point.why_not_drawn == "no FLOPs":
         yield Step("Avoid the copy", "Work in place, or fuse it into the kernel that makes or uses the data.")
     else:
-        others = [resource for resource in case.shares if resource != level]
-        yield Step("Raise intensity", _RAISE_INTENSITY[level] + case.until_next_roof(others))
+        yield Step("Raise intensity", _RAISE_INTENSITY[level] + case.until_next_roof([level]))
     yield Step("Move fewer bytes", "Use smaller types, and a layout in which every byte fetched is used.")
     pattern = "Avoid bank conflicts" if level == "LDS" else "Use unit stride"
     yield Step("Make accesses regular", f"{pattern}, and keep {_enough(case.ceiling)} in flight.")
@@ -82,7 +85,7 @@ def memory_bound(case: Case) -> Iterator[Step]:
 
 def compute_bound(case: Case) -> Iterator[Step]:
     point, op_class, ceiling = case.point, case.resource, case.ceiling
-    slopes = [resource for resource in case.shares if hardware.is_level(resource)]
+    work = [resource for resource in case.shares if not hardware.is_level(resource)]
     if op_class != point.op_class:
         cause = "index arithmetic" if hardware.is_integer(op_class) else "stray literals, casts and library calls"
         yield Step(f"Remove the {op_class} work", f"Most of its work is {point.op_class}. Look for {cause}.")
@@ -98,7 +101,7 @@ def compute_bound(case: Case) -> Iterator[Step]:
     narrower = [c for c in higher if hardware.is_tensor(c.resource) == engine and _size(c) < _size(ceiling)]
     if narrower := narrower or [c for c in higher if _size(c) < _size(ceiling)]:
         yield Step("Narrow the precision", f"If accuracy allows, {_offers(narrower[0], ceiling)}.")
-    yield Step("Do less work", "Reuse results, or pick a cheaper algorithm." + case.until_next_roof(slopes))
+    yield Step("Do less work", "Reuse results, or pick a cheaper algorithm." + case.until_next_roof(work))
 
 
 def far_below(case: Case) -> Iterator[Step]:

@@ -197,7 +197,7 @@ class Estimate:
         ridge = f"the ridge, {self.intensity_text(self.ridge)},"
         if self.ridge_size is None:
             highest = format_number(max(at.intensity for at in self._doublings))
-            return f"Never reaches {ridge} at any practical size: its intensity gets to {highest}."
+            return f"No practical size reaches {ridge} as its intensity only gets to {highest}."
         if self.ridge_size <= self._doublings[0].size:
             return f"Is past {ridge} from {self.size_text(self.ridge_size)}."
         return f"Reaches {ridge} at {self.size_text(self.ridge_size)}."

@@ -46,7 +46,7 @@ def _measurements(run: Run, point: Point) -> Iterator[Origin]:
         return run.provenance.formulas.get(key) or ("As in the file" if run.provenance.files else "As given")
 
     if point.seconds is not None:
-        over = f" over {counted(point.launches, 'launch')}" if point.launches else ""
+        over = f" over {counted(point.launches or 0, 'launch')}" if (point.launches or 0) > 1 else ""
         warmup = f", without the first {run.warmup}" if run.warmup and has_launches else ""
         yield Origin("Time", format_seconds(point.seconds) + over + warmup, how("seconds"))
     for resource, amount in point.amounts.items():

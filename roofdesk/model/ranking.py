@@ -72,7 +72,9 @@ class Ranking:
             f"{format_seconds(self.seconds_to_gain)} to gain of {format_seconds(self.seconds)}."
         )
         unranked = int(np.isnan(self.points.seconds_to_gain).sum())
-        return text + (f" That takes {counted(unranked, 'kernel')} with no time or bound as is." if unranked else "")
+        return text + (
+            f" Nothing is gained on {counted(unranked, 'kernel')} with no time or bound." if unranked else ""
+        )
 
 
 def rank_run(project: Project, run_id: str) -> Ranking:
@@ -180,7 +182,7 @@ class Comparison:
             lead = f"{totals}: {format_change(self.run_speedup)}."
         statuses = (FASTER, SLOWER, SAME, ONLY_BEFORE, ONLY_AFTER, NO_TIME)
         counts = [f"{count} {status.lower()}" for status in statuses if (count := int((self.status == status).sum()))]
-        text = f"{lead} Kernels: {', '.join(counts) or 'none'}."
+        text = f"{lead}\nKernels: {', '.join(counts) or 'none'}."
         if differing := int(self.launches_differ.sum()):
             text += f" Launch counts differ for {counted(differing, 'kernel')}."
         return text
@@ -217,7 +219,7 @@ def _compare(before: Points, after: Points, kernels: Mapping[str, Kernel]) -> Co
 
 
 def likely_pair(project: Project) -> tuple[str, str]:
-    """Of two or more runs: the latest that has an earlier one with kernels in common, on its own machine if possible."""
+    """Of two or more runs: the latest pair with kernels in common, on one machine if possible."""
     return _likely_pair(project.runs, project.kernels)
 
 

@@ -11,7 +11,6 @@ from PySide6.QtGui import QPainter, QPalette
 from PySide6.QtWidgets import (
     QApplication,
     QHBoxLayout,
-    QHeaderView,
     QSizePolicy,
     QStyle,
     QStyledItemDelegate,
@@ -37,6 +36,9 @@ Select = QItemSelectionModel.SelectionFlag
 _TOP = QModelIndex()
 _BAR = Role.UserRole
 _SIDE_WIDTH = 270
+_MAX_WIDTH = 280
+_INDENT = 10
+_SAMPLED_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -101,12 +103,18 @@ class ResultModel(QAbstractTableModel):
         if role == Role.TextAlignmentRole:
             side = Qt.AlignmentFlag.AlignLeft if column.numbers is None else Qt.AlignmentFlag.AlignRight
             return side | Qt.AlignmentFlag.AlignVCenter
-        return column.title if role == Role.DisplayRole else column.tip if role == Role.ToolTipRole else None
+        if role == Role.DisplayRole:
+            return self._gap(column) + column.title
+        return column.tip if role == Role.ToolTipRole else None
+
+    def _gap(self, column: ResultColumn) -> str:
+        """Keeps the last column's words off the numbers before it."""
+        return "\N{EM SPACE}" if column is self.columns[-1] else ""
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         column, row = self.columns[index.column()], self.order.item(index.row())
         if role == Role.DisplayRole:
-            return column.text(row)
+            return self._gap(column) + column.text(row)
         if role == Role.TextAlignmentRole:
             return self.headerData(index.column(), Qt.Orientation.Horizontal, role)
         if role == Role.ToolTipRole and column.numbers is None:
@@ -127,7 +135,7 @@ class _BarDelegate(QStyledItemDelegate):
             is_selected = option.state & QStyle.StateFlag.State_Selected
             colour = option.palette.color(QPalette.ColorRole.HighlightedText if is_selected else role)
             colour.setAlphaF(0.3)
-            cell = QRectF(option.rect).adjusted(10, 3, 0, -3)
+            cell = QRectF(option.rect).adjusted(_INDENT, 3, 0, -3)
             painter.fillRect(cell.adjusted(cell.width() * (1 - abs(share)), 0, 0, 0), colour)
 
 
@@ -159,8 +167,9 @@ class ResultPanel(Panel):
         header = self.view.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
+        header.setStretchLastSection(True)
         self.view.setSortingEnabled(True)
-        header.sortIndicatorChanged.connect(self._mirror_selection)
+        self.model.modelReset.connect(self._mirror_selection)
         self.view.selectionModel().selectionChanged.connect(self._on_selected)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
@@ -176,18 +185,11 @@ class ResultPanel(Panel):
         raise NotImplementedError
 
     def show_results(self, columns: Sequence[ResultColumn], order: Rows, alarming: NDArray[np.bool_]) -> None:
-        scrolled = self.view.verticalScrollBar().value()
         self.model.show_results(columns, order, alarming)
-        header, metrics = self.view.horizontalHeader(), self.view.fontMetrics()
         for position, column in enumerate(columns):
-            texts = (f"{column.title}  ", *map(column.text, order[:40].tolist()))
-            width = max(map(metrics.horizontalAdvance, texts)) + 16
-            header.setSectionResizeMode(
-                position, QHeaderView.ResizeMode.Interactive if position else QHeaderView.ResizeMode.Stretch
-            )
-            header.resizeSection(position, max(width, 120) if column.is_bar else width)
-        self.view.verticalScrollBar().setValue(scrolled)
-        self._mirror_selection()
+            texts = (f"{column.title}  ", *map(column.text, order[:_SAMPLED_ROWS].tolist()))
+            width = max(map(self.view.fontMetrics().horizontalAdvance, texts)) + 2 * _INDENT
+            self.view.setColumnWidth(position, min(max(width, 120 * column.is_bar), _MAX_WIDTH))
 
     def show_nothing(self, why: str) -> None:
         self.summary.setText(why)

@@ -96,7 +96,8 @@ class SweepChart(FigurePreview):
         return self.place_of(placed.intensity, placed.point.attainable or math.nan)
 
     def _tag_rect(self, placed: Estimate, frame: QRectF) -> QRectF:
-        metrics, dot = self.fontMetrics(), self._dot(placed)
+        dots = [self._dot(at) for at in self.estimates if at.point.attainable]
+        metrics, dot = self.fontMetrics(), max(dots, key=QPointF.y)
         width = metrics.horizontalAdvance(placed.size_text(placed.size)) + 14
         left = dot.x() + 10 if dot.x() + 10 + width < frame.right() else dot.x() - 10 - width
         return QRectF(left, dot.y() + 10, width, metrics.height() + 4)
@@ -123,10 +124,17 @@ class SweepChart(FigurePreview):
             painter.setBrush(colour)
             painter.drawEllipse(spot, 2.6, 2.6)
             box = QRectF(spot.x() + 4, spot.y() + 6, metrics.horizontalAdvance(text) + 2, metrics.height())
-            if (spot - dot).manhattanLength() > 2 * _DOT_RADIUS and not any(map(box.intersects, taken)):
-                taken.append(box)
+            above = box.translated(-box.width() - 8, -box.height() - 12)
+            free = (one for one in (box, above) if not any(map(one.intersects, taken)) and self._is_clear(one))
+            if (spot - dot).manhattanLength() > 2 * _DOT_RADIUS and (found := next(free, None)):
+                taken.append(found)
                 painter.setPen(colour)
-                painter.drawText(box, text)
+                painter.drawText(found, text)
+
+    def _is_clear(self, box: QRectF) -> bool:
+        """Of the figure's roofs and their labels."""
+        spots = (box.center() + QPointF(side * (box.width() - 8) / 2, 0) for side in (-1, 0, 1))
+        return not any(self.drawing.pick(*self.page_map.to_page(spot), reach=7) for spot in spots)
 
     def _paint_dot(self, painter: QPainter, placed: Estimate, colour: QColor, frame: QRectF) -> None:
         dot = self._dot(placed)
@@ -160,4 +168,4 @@ def _view_of(estimates: Sequence[Estimate]) -> View | None:
         low, high = np.log10([np.nanmin(values) / below, np.nanmax(values) * above]) * 2
         return 10 ** (math.floor(low) / 2), 10 ** (math.ceil(high) / 2)
 
-    return View(*span(intensities, 2, 3), *span(rates, 2.5, 1.6))
+    return View(*span(intensities, 5, 3), *span(rates, 5, 1.6))

@@ -15,7 +15,7 @@ from roofdesk.ui.analysis.machine_choice import MachineChoice
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.explorer.formula_dialog import FormulaDialog
 from roofdesk.ui.fields import ChoiceField, Field, form_layout
-from roofdesk.ui.text import plain_label
+from roofdesk.ui.text import WrappingText
 
 _USUAL_FORMATS = ("FP64", "FP32", "TF32", "BF16", "FP16", "FP8", "FP4", "INT8")
 
@@ -38,7 +38,7 @@ class Controls(QWidget):
         self.model_choice.set_options({model.name: model.name for model in language_models()})
         self.machine_choice, self.rival_choice = MachineChoice("Machine"), MachineChoice("Compare with", "Nothing")
         self.format_choice = ChoiceField("Number format")
-        self.about = plain_label(muted=True)
+        self.about = WrappingText("About the workload")
         self.new, self.edit, self.delete = (QPushButton(text) for text in ("Your Own…", "Edit…", "Delete"))
         self.new.setToolTip("Write formulas for work and bytes, starting from this workload's")
 
@@ -110,7 +110,7 @@ class Controls(QWidget):
             self.model_choice.set_value(model.name) if model else self.model_choice.setCurrentIndex(-1)
         self._show_parameters()
         formulas = f"FLOP = {workload.work}\nBytes = {workload.traffic}\ns is the bytes per element."
-        self.about.setText("\n\n".join(filter(None, (workload.note, formulas))))
+        self.about.set_text("\n\n".join(filter(None, (workload.note, formulas))))
         for button in (self.edit, self.delete):
             button.setVisible(workload.id in self.document.project.workloads)
         self.changed.emit()

@@ -19,9 +19,13 @@ from roofdesk.ui.text import plain_label, problem_label
 Key = Qt.Key
 
 KEYS = {
-    "W or 1–6": "workload", "← →": "size", "Shift": "larger steps, or back", "R": "to the ridge", "G": "machine",
-    "C": "comparison", "P": "format", "M": "model", "A": "add to session",
-}  # fmt: skip
+    "W, 1–6": "workload",
+    "← →": "size; with Shift, larger steps",
+    "R": "size that reaches the ridge",
+    "G, C": "machine, comparison",
+    "P, M": "format, language model",
+    "A": "add to session",
+}
 _STEPS_PER_DOUBLING = 16
 _SMALL_STEP, _LARGE_STEP = 2**0.25, 4.0
 
@@ -44,7 +48,7 @@ class ResultCard(QFrame):
             column.addWidget(label)
         column.addStretch(1)
         # Room for a line that wraps, so that the chart does not jump while the dot is dragged.
-        self.setMinimumHeight(round(self.fontMetrics().lineSpacing() * 6))
+        self.setMinimumSize(320, self.fontMetrics().lineSpacing() * 6)
 
     def show_estimate(self, placed: Estimate) -> None:
         self.machine.setText(f"{placed.machine.name}  ·  {placed.op_class}")
@@ -87,7 +91,7 @@ class ExplorerWindow(QDialog):
         self.slider.actionTriggered.connect(self._on_slide)
         self.add.clicked.connect(self._add)
         desk.document.changed.connect(self._follow)
-        self.resize(1120, 660)
+        self.resize(1160, 660)
 
     def _lay_out(self) -> None:
         side = QWidget()
@@ -96,6 +100,11 @@ class ExplorerWindow(QDialog):
         left.setContentsMargins(0, 0, 0, 0)
         left.addWidget(self.controls)
         left.addStretch(1)
+        rows = "".join(f'<tr><td width="60"><b>{key}</b></td><td>{what}</td></tr>' for key, what in KEYS.items())
+        keys = QLabel(f'Keys, while the chart has the focus<table cellspacing="2">{rows}</table>')
+        keys.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        keys.setToolTip("Shift with a letter steps backwards")
+        left.addWidget(keys)
         left.addWidget(self.add)
         cards, sizing = QHBoxLayout(), QHBoxLayout()
         for card in self.cards:
@@ -110,21 +119,12 @@ class ExplorerWindow(QDialog):
         right.addLayout(sizing)
         right.addWidget(self.counts)
         right.addWidget(self.problem)
-        body = QHBoxLayout()
+        body = QHBoxLayout(self)
+        body.setContentsMargins(14, 14, 14, 12)
         body.setSpacing(16)
         body.addWidget(side)
         body.addLayout(right, 1)
         right.setSpacing(8)
-        self.keys = QLabel(
-            " &nbsp; &nbsp; ".join(f"<b>{key}</b> {what}".replace(" ", "&nbsp;") for key, what in KEYS.items())
-        )
-        self.keys.setWordWrap(True)
-        self.keys.setForegroundRole(QPalette.ColorRole.PlaceholderText)
-        self.keys.setToolTip("These keys work while the chart has the focus")
-        column = QVBoxLayout(self)
-        column.setContentsMargins(14, 14, 14, 10)
-        column.addLayout(body, 1)
-        column.addWidget(self.keys)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
