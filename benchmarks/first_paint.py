@@ -25,9 +25,11 @@ if sys.argv[1] == "pyqtgraph":
     window.show()
     pg.exec()
 else:
-    from roofdesk.cli.main import main
-    from roofdesk.ui.window import Window
+    from PySide6.QtWidgets import QMainWindow
 
-    show = Window.show
-    Window.show = lambda window: (window.installEventFilter(watcher), show(window))
-    main([])
+    from roofdesk.cli.main import program
+
+    show = QMainWindow.show
+    QMainWindow.show = lambda window: (window.installEventFilter(watcher), show(window))
+    del sys.argv[1:]
+    program()

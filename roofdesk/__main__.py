@@ -1,6 +1,6 @@
 import sys
 
-from roofdesk.cli.main import main
+from roofdesk.cli.main import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

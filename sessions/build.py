@@ -94,10 +94,7 @@ def before_after() -> Project:
                 for name, (gflop, *runs) in kernels.items()
             }
             project = with_run(project, run, entries)
-    cpu_after = list(project.runs.values())[1]
-    dgemm = Anchor("point", api.new_kernel("dgemm").id, cpu_after.id)
-    note = Annotation("note", project.figure_named(None).id, dgemm, text="Blocked for L2")
-    project = with_figure(edits.put(project, note), name="One column", **ONE_COLUMN)
+    project = with_figure(api.add_note(project, "dgemm", "Blocked for L2"), name="One column", **ONE_COLUMN)
     return edits.put(project, Figure("By machine", panels="machine", height_pt=240.0))
 
 
@@ -106,7 +103,7 @@ def llm_inference() -> Project:
     cases = (("llm-decode", {"users": 1}), ("llm-decode", {"users": 32}), ("llm-prefill", {"tokens": 2048}))
     for machine in ("H100 SXM", "RTX 5090", "DGX Spark"):
         for workload, parameters in cases:
-            project = api.add_estimate(project, api.place_workload(workload, machine, "FP8", parameters))
+            project = api.add_estimates(project, api.place_workload(workload, machine, "FP8", parameters))
     for kernel_id, name in zip(
         project.kernels, ("decode, 1 user", "decode, 32 users", "prefill, 2048 tokens"), strict=True
     ):

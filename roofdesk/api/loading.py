@@ -21,6 +21,7 @@ from roofdesk.storage.session import is_session, load_session
 AnyPath = str | PathLike[str]
 
 TYPED_MACHINE = "Custom machine"
+MAX_ANSWERS = 5
 
 
 @dataclass(frozen=True)
@@ -195,10 +196,12 @@ def _guess_machine(project: Project, run: Run, notices: list[str]) -> str:
 
 def _choice_notice(found: Imported) -> Iterable[str]:
     for choice in found.choices:
-        others = ", ".join(f"{key} ({text})" for key, text in choice.answers.items() if key != choice.chosen)
+        others = [f"{key} ({text})" for key, text in choice.answers.items() if key != choice.chosen]
+        if len(others) > MAX_ANSWERS:
+            others[MAX_ANSWERS:] = [f"and so on, up to {list(choice.answers)[-1]}"]
         if others and choice.chosen is not None:
             taken = choice.answers.get(choice.chosen, choice.chosen)
-            yield f"{choice.question} Took {taken}. Pass --choose {choice.key}=VALUE for {others}."
+            yield f"{choice.question} Took {taken}. Pass --choose {choice.key}=VALUE for {', '.join(others)}."
 
 
 def _as_imported(item: Project | Imported) -> Imported:

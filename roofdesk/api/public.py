@@ -1,1 +1,115 @@
-"""The Python API: the window's and the command line's jobs as functions. Qt is loaded only to draw."""
+"""The Python API: the jobs of the window and the command line as functions. Qt is loaded only to draw."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from roofdesk.api.analysis import comparison_json, diagnosis_json, place_workload, projection_json, ranking_json
+from roofdesk.api.changes import applied_to, parse_change
+from roofdesk.api.loading import AnyPath, InputOptions, add_inputs, load, read_inputs, resolve_machine
+from roofdesk.api.results import Json, analyze
+from roofdesk.errors import ReadError, RoofdeskError
+from roofdesk.figure.page import parse_size
+from roofdesk.importers.machines.catalogue import all_machines
+from roofdesk.importers.machines.machine_file import write_machine
+from roofdesk.measure.run import measure_computer
+from roofdesk.model import edits
+from roofdesk.model.diff import differences
+from roofdesk.model.estimates import add_estimates
+from roofdesk.model.figures import Anchor, Annotation, Figure, Style, View
+from roofdesk.model.lookup import point_named, run_named
+from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
+from roofdesk.model.merge import merged
+from roofdesk.model.points import Point, point_of
+from roofdesk.model.project import Project
+from roofdesk.model.runs import Entry, Kernel, Provenance, Run, new_kernel
+from roofdesk.report.html import write_report
+from roofdesk.report.outputs import require_points, write_figure
+from roofdesk.storage.session import save_session as save
+
+__all__ = [
+    "Anchor", "Annotation", "Ceiling", "Entry", "Figure", "Kernel", "Machine", "Point", "Project", "Provenance",
+    "ReadError", "RoofdeskError", "Run", "Style", "View",
+    "add", "add_estimates", "add_note", "all_machines", "analyze", "ceilings_by_id", "compare", "diagnose",
+    "differences", "edits", "load", "measure_computer", "merged", "new_kernel", "place_workload", "plot", "point",
+    "rank", "resolve_machine", "save", "what_if", "write_machine", "write_report",
+]  # fmt: skip
+
+
+def add(
+    project: Project,
+    *paths: AnyPath,
+    machine: AnyPath | Machine | None = None,
+    ceilings: Sequence[str] = (),
+    precision: str | None = None,
+    join: bool = False,
+    run: str | None = None,
+    choices: dict[str, str] | None = None,
+) -> Project:
+    """`project` with more inputs, as `roofdesk import` adds them. `run` names the new run."""
+    options = InputOptions(machine, ceilings, precision, join, run, choices or {})
+    return add_inputs(project, read_inputs(paths, options), options).project
+
+
+def point(project: Project, kernel: str, run: str | None = None) -> Point:
+    """Where a kernel stands, by its full or display name. Without `run`, in the last run that has it."""
+    ref = point_named(project, kernel, run)
+    return point_of(project, ref.run_id, ref.id)
+
+
+def add_note(project: Project, kernel: str, text: str, run: str | None = None, figure: str | None = None) -> Project:
+    """`project` with a callout on a kernel."""
+    ref = point_named(project, kernel, run)
+    anchor = Anchor("point", ref.id, ref.run_id)
+    return edits.put(project, Annotation("note", project.figure_named(figure).id, anchor, text=text))
+
+
+def plot(
+    project: Project,
+    path: AnyPath,
+    *,
+    figure: str | None = None,
+    size: str | None = None,
+    theme: str | None = None,
+    dpi: float = 300,
+    transparent: bool = False,
+) -> None:
+    """Write a figure, by default the first, or its numbers, in the format that `path` ends in."""
+    chosen = project.figure_named(figure)
+    width_pt, height_pt = parse_size(size) if size else (chosen.width_pt, chosen.height_pt)
+    chosen = replace(chosen, width_pt=width_pt, height_pt=height_pt, theme=theme or chosen.theme)
+    require_points(project)
+    write_figure(project, chosen, Path(path), dpi=dpi, transparent=transparent)
+
+
+def diagnose(project: Project, kernel: str, run: str | None = None) -> Json:
+    """What limits a kernel and what to try, as `roofdesk diagnose --json` gives it."""
+    ref = point_named(project, kernel, run)
+    return diagnosis_json(project, ref.run_id, ref.id)
+
+
+def rank(project: Project, run: str | None = None) -> Json:
+    """A run's kernels by seconds to gain; by default the last run's."""
+    return ranking_json(project, run_named(project, run).id)
+
+
+def compare(project: Project, before: str, after: str) -> Json:
+    """Two runs kernel by kernel, as `roofdesk compare --json` gives them."""
+    return comparison_json(project, run_named(project, before).id, run_named(project, after).id)
+
+
+def what_if(
+    project: Project,
+    kernel: str,
+    run: str | None = None,
+    *,
+    precision: str | None = None,
+    cut_traffic: float | str = 1,
+    ceilings: Sequence[str] = (),
+    machine: AnyPath | Machine | None = None,
+) -> Json:
+    """A kernel's bound after the changes that `roofdesk whatif` takes. The project is not changed."""
+    project, change = parse_change(project, precision, str(cut_traffic), ceilings, machine)
+    ref = point_named(project, kernel, run)
+    return projection_json(project, applied_to(project, change, ref.run_id, ref.id))

@@ -1,6 +1,7 @@
 """Finds the command, runs it, and turns every problem into one plain message."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -26,6 +27,20 @@ COMMANDS = {
     "merge": ("merge", "Merge two copies of a session"),
     "report": ("report", "Write a self-contained HTML report"),
 }
+
+
+def program() -> int:
+    """`main` in a process of its own, which may be tuned for a quick start and exit."""
+    command = sys.argv[1] if len(sys.argv) > 1 and sys.argv[1] in COMMANDS else None
+    if command not in (None, "measure"):
+        # Starting numpy's BLAS threads costs more than drawing a figure, and only measuring uses them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage. The window turns collection on again once it is built.
+    gc.disable()
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

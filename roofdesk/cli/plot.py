@@ -13,10 +13,10 @@ from roofdesk.figure.visibility import shown_rows
 from roofdesk.model import edits
 from roofdesk.model.figures import Encoding, Figure, View
 from roofdesk.model.hardware import find_level, find_op_class
-from roofdesk.model.points import points_of
 from roofdesk.model.project import Project
 from roofdesk.model.units import Dimension, parse_quantity
 from roofdesk.render import export
+from roofdesk.report.outputs import require_format, require_points, write_figure
 
 _FIELDS = (
     "theme", "title", "x_label", "y_label", "font_pt", "top_n", "kernel_filter", "panels", "labels", "legend",
@@ -62,14 +62,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     changes, output = _changes(args), args.output
-    is_picture = output.suffix.lower() in export.SUFFIXES
-    if not is_picture:
-        from roofdesk.report import numbers
-
-        if output.suffix.lower() not in numbers.SUFFIXES:
-            endings = ", ".join((*export.SUFFIXES, *numbers.SUFFIXES))
-            raise RoofdeskError(f"The name after -o gives the format, and must end in one of {endings}.")
+    require_format(output)
     project = load_inputs(args)
+    require_points(project)
     if args.encoded_tag:
         _require_tag(project, args.encoded_tag)
     paths = export.figure_paths(project, output) if args.all else {project.figure_named(args.figure).id: output}
@@ -79,12 +74,15 @@ def run(args: Namespace) -> None:
         project = edits.show(edits.change(project, Figure, figure_id, **changes), figure_id, ticks)
         if any(path.exists() and source.exists() and path.samefile(source) for source in sources):
             raise RoofdeskError(f"{path} is one of the inputs. Give -o another name.")
-        _require_points(project, project.figures[figure_id], chosen=bool(args.kernel_filter or args.hide))
+        # A saved figure may hide its kernels on purpose; options that hide them all are a slip.
+        if (
+            (args.kernel_filter or args.hide)
+            and project.kernels
+            and not shown_rows(project, project.figures[figure_id])
+        ):
+            raise RoofdeskError("No kernel is left after --filter and --hide, so nothing was written.")
     for figure_id, path in paths.items():
-        if is_picture:
-            export.export_figure(project, project.figures[figure_id], path, dpi=args.dpi, transparent=args.transparent)
-        else:
-            numbers.write_numbers(project, project.figures[figure_id], path)
+        write_figure(project, project.figures[figure_id], path, dpi=args.dpi, transparent=args.transparent)
         if args.all:
             print(printable(str(path)))
 
@@ -121,16 +119,3 @@ def _require_tag(project: Project, tag: str) -> None:
     tags = dict.fromkeys(key for kernel in project.kernels.values() for key in kernel.qualifiers | kernel.tags)
     if tag not in tags:
         raise RoofdeskError(f"No kernel has a tag called {tag!r}. The tags are: {', '.join(tags) or 'none'}.")
-
-
-def _require_points(project: Project, figure: Figure, *, chosen: bool) -> None:
-    """A saved figure may hide its kernels on purpose; options that hide them all are a slip."""
-    runs = [points_of(project, run_id) for run_id in project.runs]
-    if any(map(len, runs)) and not any(points.drawable.any() for points in runs):
-        reasons = dict.fromkeys(points.why_not_drawn(row) for points in runs for row in range(min(len(points), 100)))
-        raise RoofdeskError(
-            f"None of the kernels can be drawn ({'; '.join(reasons)}), so nothing was written. A point needs work, "
-            "bytes and a time; `roofdesk analyze` shows what each kernel has."
-        )
-    if chosen and project.kernels and not shown_rows(project, figure):
-        raise RoofdeskError("No kernel is left after --filter and --hide, so nothing was written.")

@@ -45,10 +45,7 @@ def _importer_for(source: Source) -> Importer:
     if not source.is_folder and not source.head_bytes.strip():
         raise ReadError(source.path, "the file is empty", remedy="Check that the profiler finished writing it.")
     for name in IMPORTERS:
-        try:
-            importer = cast(Importer, import_module(f"roofdesk.importers.{name}"))
-        except ModuleNotFoundError:
-            continue
+        importer = cast(Importer, import_module(f"roofdesk.importers.{name}"))
         if importer.sniff(source):
             return importer
     raise ReadError(

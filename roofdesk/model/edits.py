@@ -153,7 +153,7 @@ def assume_precision(run: Run, op_class: str) -> Run:
             return values
         return {**_without(values, {blank}), op_class: values[blank] + values.get(op_class, 0.0)}
 
-    if op_class == blank:
+    if op_class == blank or not run.has_unspecified_work:
         return run
     launches, formulas = run.launches, run.provenance.formulas
     if blank in launches.amounts:

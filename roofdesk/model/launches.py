@@ -91,7 +91,7 @@ class Launches:
     @cached_property
     def totals(self) -> "Launches":
         """One row per kernel, adding only its most complete launches, so that every ratio covers the same ones."""
-        rows = self._most_complete_rows()
+        rows = self._most_complete_rows
         kernel = self.kernel[rows].astype(np.intp)
 
         def total(column: Column) -> Column:
@@ -105,6 +105,13 @@ class Launches:
             amounts={resource: total(column) for resource, column in self.amounts.items()},
         )
 
+    @property
+    def incomplete_count(self) -> int:
+        """How many launches `totals` leaves out."""
+        rows = self._most_complete_rows
+        return 0 if isinstance(rows, slice) else int(np.nan_to_num(self.calls[~rows], nan=1).sum())
+
+    @cached_property
     def _most_complete_rows(self) -> Mask | slice:
         known = {name: ~np.isnan(column) for name, column in {"seconds": self.seconds, **self.amounts}.items()}
         patchy = {name: mask for name, mask in known.items() if mask.any() and not mask.all()}

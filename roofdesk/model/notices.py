@@ -35,8 +35,7 @@ def run_notices(project: Project, run: Run, *, in_full: bool = False) -> list[st
 
 
 def _left_out(run: Run) -> Iterator[str]:
-    launches = kept_launches(run)
-    if missing := int(launches.calls.sum() - launches.totals.calls.sum()):
+    if missing := kept_launches(run).incomplete_count:
         yield f"Left out of the totals, for lack of values that the others have: {counted(missing, 'launch')}."
 
 

@@ -14,7 +14,8 @@ from roofdesk.model.units import require_amount
 EntryKind = Literal["counted", "rated", "analytic"]
 
 
-class Kernel(Record, frozen=True):
+# A table makes a kernel and an entry for each row. Neither can be in a cycle, so the collector may skip them.
+class Kernel(Record, frozen=True, gc=False):
     """A kernel's identity across runs. Make one with `new_kernel`."""
 
     id: str
@@ -29,6 +30,10 @@ class Kernel(Record, frozen=True):
     """The id of the kernel that it continues under another name, for before and after."""
     compulsory_bytes: float | None = None
     """The least DRAM traffic that its algorithm needs, over all its launches in a run."""
+
+    def __post_init__(self) -> None:
+        if self.compulsory_bytes is not None:
+            require_amount(self.compulsory_bytes, "the compulsory traffic")
 
 
 def new_kernel(name: str, qualifiers: Mapping[str, str] | None = None, tags: Mapping[str, str] | None = None) -> Kernel:
@@ -50,7 +55,7 @@ def parse_tags(text: str) -> dict[str, str]:
     return {key.strip(): value.strip() for key, _, value in pairs if key.strip()}
 
 
-class Entry(Record, frozen=True):
+class Entry(Record, frozen=True, gc=False):
     """One kernel's numbers in a run, as they were given.
 
     counted: `amounts` and `seconds`. Over a kernel that has launches, it replaces only the totals that it gives.
@@ -109,5 +114,14 @@ class Run(Record, frozen=True):
     id: str = field(default_factory=new_id)
 
     @property
+    def has_unspecified_work(self) -> bool:
+        blank = hardware.UNSPECIFIED
+        return blank in self.launches.amounts or any(
+            blank in entry.amounts or blank in entry.rates or (entry.kind == "analytic" and entry.op_class == blank)
+            for entry in self.entries.values()
+        )
+
+    @property
     def kernel_ids(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.launches.kernel_ids, *self.entries)))
+        launched = self.launches.kernel_ids
+        return tuple(dict.fromkeys((*launched, *self.entries))) if self.entries else launched

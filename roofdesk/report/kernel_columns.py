@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roofdesk.model.diagnosis import verdicts
+from roofdesk.model.machines import Machine
 from roofdesk.model.names import display_names
 from roofdesk.model.points import Points, points_of
 from roofdesk.model.project import Project, Ref
-from roofdesk.model.runs import tags_text
+from roofdesk.model.record import cached_by_identity
+from roofdesk.model.runs import Kernel, Run, tags_text
 from roofdesk.model.units import Dimension, format_number, format_quantity, format_share
 
 Values = NDArray[Any]
@@ -138,10 +140,11 @@ class KernelRows:
 
     def matching(self, query: str) -> NDArray[np.intp]:
         """The rows that have every word of `query` in their full name or in a column of text, in any letter case."""
-        rows = list(range(len(self)))
+        rows = np.arange(len(self))
         for word in query.casefold().split():
-            rows = [row for row in rows if word in self._searchable[row]]
-        return np.array(rows, np.intp)
+            texts = self._searchable
+            rows = rows[np.array([word in texts[row] for row in rows.tolist()], bool)]
+        return rows
 
     @cached_property
     def _searchable(self) -> list[str]:
@@ -156,3 +159,13 @@ class KernelRows:
             return rows[np.argsort(-values if descending else values, kind="stable")]
         keys = [text.casefold() for text in values.tolist()]
         return rows[np.array(sorted(range(len(keys)), key=keys.__getitem__, reverse=descending), np.intp)]
+
+
+def all_rows(project: Project) -> KernelRows:
+    """Every run's kernels. The same object comes back until the machines, runs or kernels change."""
+    return _all_rows(project.machines, project.kernels, project.runs)
+
+
+@cached_by_identity(4)
+def _all_rows(machines: dict[str, Machine], kernels: dict[str, Kernel], runs: dict[str, Run]) -> KernelRows:
+    return KernelRows(Project(machines=machines, kernels=kernels, runs=runs), runs)

@@ -1,5 +1,6 @@
 """Starts the window."""
 
+import gc
 import signal
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,6 +33,8 @@ def start(paths: Sequence[Path] = (), project: Project | None = None) -> Window:
 
 def run(paths: Sequence[Path] = (), project: Project | None = None) -> int:
     window = start(paths, project)
+    gc.freeze()
+    gc.enable()
     # Ctrl+C in the terminal asks to close, as the window's own button does. Python sees it only while it runs.
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window, window.close))
     heartbeat = QTimer(window, interval=500)

@@ -148,12 +148,8 @@ class Editing(QObject):
     def _machine_in_hand(self) -> str:
         """The id of the machine that the selection belongs to, else of the newest."""
         project = self._document.project
-        for ref in self._document.selection[:1]:
-            run, ceiling = project.runs.get(ref.run_id or ref.id), project.find_ceiling(ref.id)
-            machine_id = run.machine_id if run else ceiling[0].id if ceiling else ref.id
-            if machine_id in project.machines:
-                return machine_id
-        return next(reversed(project.machines), "")
+        machine = next(map(project.machine_behind, self._document.selection), None)
+        return machine.id if machine else next(reversed(project.machines), "")
 
     def _move_run(self, places: int) -> None:
         self._document.apply("Move run", edits.move_run, self._document.selection[0].id, places)

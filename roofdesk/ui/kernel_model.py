@@ -8,7 +8,8 @@ from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from roofdesk.model.project import Project, Ref
-from roofdesk.report.kernel_columns import COLUMNS, KernelRows, TableColumn
+from roofdesk.report.kernel_columns import COLUMNS, KernelRows, TableColumn, all_rows
+from roofdesk.ui.row_selection import rows_in, selection_over
 from roofdesk.ui.text import as_tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -40,10 +41,10 @@ class KernelModel(QAbstractTableModel):
 
     def show_project(self, project: Project) -> bool:
         """Returns whether anything in the table changed."""
-        old, self._project = self._project, project
-        if old.runs is project.runs and old.machines is project.machines and old.kernels is project.kernels:
+        self._project = project
+        if all_rows(project) is self._rows:
             return False
-        self._arrange(KernelRows(project, project.runs))
+        self._arrange(all_rows(project))
         return True
 
     def set_filter(self, query: str) -> None:
@@ -83,19 +84,12 @@ class KernelModel(QAbstractTableModel):
         """Those of a selection, or of every row shown."""
         if selection is None:
             return self._rows.refs(self._order)
-        chosen = np.zeros(len(self._order), bool)
-        for span in (selection.at(position) for position in range(selection.count())):
-            chosen[span.top() : span.bottom() + 1] = True
-        return self._rows.refs(self._order[chosen])
+        return self._rows.refs(self._order[rows_in(selection, len(self._order))])
 
     def selection_of(self, refs: tuple[Ref, ...]) -> QItemSelection:
-        chosen = np.zeros(self.total, np.int8)
-        chosen[self._rows.rows_of(refs)] = 1
-        edges = np.flatnonzero(np.diff(chosen[self._order], prepend=0, append=0)).tolist()
-        selection = QItemSelection()
-        for first, after in zip(edges[::2], edges[1::2], strict=True):
-            selection.select(self.createIndex(first, 0), self.createIndex(after - 1, len(COLUMNS) - 1))
-        return selection
+        chosen = np.zeros(self.total, bool)
+        chosen[self._rows.rows_of(refs)] = True
+        return selection_over(self, chosen[self._order])
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return 0 if parent.isValid() else len(self._order)

@@ -52,10 +52,8 @@ class MachineTools(QObject):
     def _machine(self) -> Machine | None:
         """The machine that the selection belongs to, or the only one."""
         project = self._document.project
-        for ref in self._document.selection[:1]:
-            run, ceiling = project.runs.get(ref.run_id or ref.id), project.find_ceiling(ref.id)
-            if machine := project.machine_of(run) if run else ceiling[0] if ceiling else project.machines.get(ref.id):
-                return machine
+        if machine := next(map(project.machine_behind, self._document.selection), None):
+            return machine
         return next(iter(project.machines.values())) if len(project.machines) == 1 else None
 
     def _has_machine(self) -> bool:

@@ -23,6 +23,7 @@ from roofdesk.ui.machine_tools import MachineTools
 from roofdesk.ui.measuring import Measuring
 from roofdesk.ui.sessions.files import SessionFiles
 from roofdesk.ui.status import JobIndicator, ProblemBar
+from roofdesk.ui.tab_order import order_tabs
 from roofdesk.ui.text import as_menu_text
 from roofdesk.ui.welcome import EXAMPLE_TITLES, Welcome, example_path
 from roofdesk.ui.workspace import Workspace
@@ -42,7 +43,7 @@ class Window(QMainWindow):
         self.files = SessionFiles(desk)
         self.importing = Importing(desk)
         self.workspace = Workspace(desk, self.commands)
-        getattr(self.files, "before_discard", []).append(self.workspace.review.settle_drafts)
+        self.files.before_discard.append(self.workspace.review.settle_drafts)
         self.explorer = Explorer(desk)
         self.help = Help(desk, self.commands)
         tools = Editing(desk, self.workspace), FigureExporting(desk), MachineTools(desk), Measuring(desk)
@@ -179,6 +180,10 @@ class Window(QMainWindow):
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             room = self.screen().availableSize()
             self.resize(min(1500, room.width()), min(920, room.height() - 30))
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(forwards)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -55,6 +55,21 @@ def test_a_machine_and_three_kinds_of_kernel_by_hand(app):
     assert app.column("seconds") == ["200 ms", "–", "–"]
 
 
+def test_tab_goes_through_a_form_in_reading_order(app):
+    app.load(textbook())
+    app.press("Ctrl+K")
+    dialog = app.dialog()
+    dialog.activateWindow()
+    app.click(dialog.numbers.work.more)
+    dialog.name.setFocus()
+    visited = []
+    for _ in range(7):
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Tab)
+        visited.append(dialog.focusWidget().accessibleName())
+    work = ["Work: kind", "Work"]
+    assert visited == ["Given as", *work, "Add another precision", *work, "Bytes moved: kind"]
+
+
 def test_a_bad_value_is_marked_where_it_was_typed(app):
     app.load(textbook())
     app.press("Ctrl+K")

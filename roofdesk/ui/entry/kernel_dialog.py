@@ -28,7 +28,6 @@ class KernelDialog(PreviewDialog):
         self.numbers.form.addRow("Run", self.run)
         self.column.addWidget(self.numbers)
         self.column.addStretch()
-        self.setTabOrder(self.name, self.numbers.kind)
         self.another_button = self.buttons.addButton("Add A&nother", QDialogButtonBox.ButtonRole.ActionRole)
         self.another_button.setToolTip("Add this kernel and start on the next (Ctrl+Enter)")
         self.another_button.setShortcut("Ctrl+Return")

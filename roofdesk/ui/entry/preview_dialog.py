@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayou
 
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.plot.preview import FigurePreview
+from roofdesk.ui.tab_order import order_tabs
 from roofdesk.ui.text import plain_label, problem_label
 
 
@@ -14,6 +15,8 @@ class PreviewDialog(QDialog):
         self.desk, self.document = desk, desk.document
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        # Otherwise a message that wraps would make the dialog grow past a small screen.
+        self.setMinimumSize(860, 420)
         side = QWidget(self)
         side.setFixedWidth(380)
         self.column = QVBoxLayout(side)
@@ -43,3 +46,7 @@ class PreviewDialog(QDialog):
         layout.setContentsMargins(16, 16, 16, 12)
         layout.addLayout(halves, 1)
         layout.addLayout(foot)
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(forwards)

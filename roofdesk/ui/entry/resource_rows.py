@@ -94,10 +94,8 @@ class ResourceRows(QWidget):
             field.committed.connect(self.committed)
         self._column.addWidget(row)
         if self.rows:
-            # Keep clear of the first row's button, and follow it in the tab order.
+            # Keep clear of the first row's button.
             row.box.addSpacing(self.more.sizeHint().width() + row.box.spacing())
-            QWidget.setTabOrder(self.rows[-1].quantity if len(self.rows) > 1 else self.more, row.resource)
-            QWidget.setTabOrder(row.resource, row.quantity)
         self.rows.append(row)
         return row
 

@@ -3,26 +3,23 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
 from shiboken6 import isValid
 
 from roofdesk.api.loading import combined
 from roofdesk.errors import RoofdeskError
 from roofdesk.importers.contract import Imported
-from roofdesk.model import hardware
 from roofdesk.model.machines import Machine
-from roofdesk.model.notices import project_notices
 from roofdesk.model.phrases import counted
-from roofdesk.model.points import points_of
-from roofdesk.model.project import Project, Ref
+from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.entry.preview_dialog import PreviewDialog
 from roofdesk.ui.entry.resource_rows import OP_CLASS_CHOICES
 from roofdesk.ui.fields import ChoiceField, Field, finish_typing, form_layout
 from roofdesk.ui.importing.importing import Purpose, Reading, read_all
-from roofdesk.ui.importing.plan import Plan
+from roofdesk.ui.importing.plan import Outcome, Plan, are_parts
+from roofdesk.ui.jobs import Job
 from roofdesk.ui.kernel_model import KernelView
 from roofdesk.ui.text import WrappingText, plain_label
 
@@ -37,6 +34,9 @@ class ImportDialog(PreviewDialog):
         self._readings = readings
         self.plan = Plan(Imported(), purpose, target_id)
         self._picked: list[Machine] = []
+        self._outcome: Outcome | None = None
+        self._job: Job | None = None
+        self._accepting = False
         self._scroller = QScrollArea()
         self._scroller.setWidgetResizable(True)
         self._scroller.setFrameShape(QScrollArea.Shape.NoFrame)
@@ -47,24 +47,12 @@ class ImportDialog(PreviewDialog):
         self.results.addWidget(self.table)
         self.resize(1160, 620)
         self._take_readings()
-        self.plan.join = self._are_parts()
+        self.plan.join = len(readings) > 1 and are_parts(self.plan.found)
         self._rebuild()
         self.accept_button.setFocus()
 
     def _take_readings(self) -> None:
         self.plan.found = combined([reading.found for reading in self._readings if reading.found])
-
-    def _are_parts(self) -> bool:
-        """Whether the files draw nothing apart, and something when joined."""
-
-        def draws(join: bool) -> bool:
-            alone = replace(self.plan, purpose="add", join=join).apply(Project())
-            return any(points_of(alone, run_id).drawable.any() for run_id in alone.runs)
-
-        try:
-            return len(self._readings) > 1 and not draws(join=False) and draws(join=True)
-        except RoofdeskError:
-            return False
 
     def _rebuild(self) -> None:
         content, form = QWidget(), form_layout()
@@ -89,7 +77,7 @@ class ImportDialog(PreviewDialog):
         self.precision.set_value(self.plan.precision)
         self.precision.committed.connect(self._set_precision)
         form.addRow("Precision", self.precision)
-        form.setRowVisible(self.precision, self._has_unspecified_work())
+        form.setRowVisible(self.precision, any(run.has_unspecified_work for run in self.plan.found.runs))
         self.notices = WrappingText("Notices")
         form.addRow(QWidget())
         form.addRow(self.notices)
@@ -152,12 +140,9 @@ class ImportDialog(PreviewDialog):
             pick.clicked.connect(partial(field.choose, FROM_CATALOGUE))
             form.addRow("", pick)
 
-    def _has_unspecified_work(self) -> bool:
-        alone = Project(runs={run.id: run for run in self.plan.found.runs})
-        return any(hardware.UNSPECIFIED in points_of(alone, run_id).bounds.amounts for run_id in alone.runs)
-
     def _rename(self, run_id: str, name: str) -> None:
         self.plan.names[run_id] = name
+        self._update_preview()
 
     def _set_join(self) -> None:
         self.plan.join = self.join.isChecked()
@@ -191,71 +176,66 @@ class ImportDialog(PreviewDialog):
 
     def _read_again(self, reading: Reading, choices: dict[str, str]) -> None:
         fresh = Reading(reading.source, choices)
+        self._scroller.setEnabled(False)
 
-        def take() -> None:
-            if isValid(self):
+        def finish(problem: str | None = None) -> None:
+            if not isValid(self):
+                return
+            if problem is None:
                 # The runs are new, but what the user chose for them still holds.
                 for old, new in zip((reading.found or Imported()).runs, (fresh.found or Imported()).runs, strict=False):
                     self.plan.carry_over(old.id, new.id)
                 reading.choices, reading.found = fresh.choices, fresh.found
                 self._take_readings()
-                self._rebuild()
+            self._accepting &= problem is None
+            self._scroller.setEnabled(True)
+            self._rebuild()
+            self.problem.setText(problem or "")
 
-        def warn(problem: str) -> None:
-            if isValid(self):
-                self._rebuild()
-                self.problem.setText(problem)
-
-        read_all(self.desk, [fresh], take, warn)
+        read_all(self.desk, [fresh], finish, finish)
 
     def _update_preview(self) -> None:
-        before = self.document.project
-        try:
-            after = self.plan.apply(before)
-        except RoofdeskError as error:
-            self.problem.setText(str(error))
-            self.accept_button.setEnabled(False)
-            return
+        if self._job:
+            self._job.cancel()
+        self._outcome = None
         self.problem.clear()
         self.accept_button.setEnabled(True)
-        runs = {key: run for key, run in after.runs.items() if key not in before.runs or key == self.plan.target_id}
-        wanted = {run.machine_id for run in runs.values()} | (after.machines.keys() - before.machines.keys())
-        machines = {key: machine for key, machine in after.machines.items() if key in wanted}
-        alone = Project(machines=machines, kernels=after.kernels, runs=runs)
-        self.preview.show_project(alone)
-        self.table.show_project(alone)
-        self.table.setVisible(bool(runs))
-        notices = [*self.plan.found.notices, *project_notices(alone)]
-        if len(runs) == 1:
-            notices = [notice.removeprefix(f"{next(iter(runs.values())).name}: ") for notice in notices]
-        self.notices.set_text("\n\n".join(notice[:600] for notice in notices[:MAX_NOTICES]))
-        self.summary.setText(self._losses(before, after))
-        self.summary.setVisible(bool(self.summary.text()))
+        # The worker gets a plan of its own, as the user may go on changing this one.
+        plan = replace(self.plan, names=dict(self.plan.names), machines=dict(self.plan.machines))
+        project = self.document.project
+        self._job = self.desk.jobs.start("", lambda _: plan.outcome(project), self._show_outcome, self._show_refusal)
 
-    def _losses(self, before: Project, after: Project) -> str:
-        if self.plan.purpose != "replace":
-            return ""
-        gone = set(before.runs[self.plan.target_id].kernel_ids) - set(after.runs[self.plan.target_id].kernel_ids)
-        return f"Not in the new file, and so removed from the run: {counted(len(gone), 'kernel')}." if gone else ""
+    def _show_outcome(self, outcome: Outcome) -> None:
+        self._outcome = outcome
+        self.preview.show_project(outcome.alone)
+        self.table.show_project(outcome.alone)
+        self.table.setVisible(bool(outcome.alone.runs))
+        self.notices.set_text("\n\n".join(outcome.notices[:MAX_NOTICES]))
+        self.summary.setText(outcome.remark)
+        self.summary.setVisible(bool(outcome.remark))
+        if self._accepting:
+            self.accept()
+
+    def _show_refusal(self, error: RoofdeskError) -> None:
+        self._accepting = False
+        self.problem.setText(str(error))
+        self.accept_button.setEnabled(False)
 
     def accept(self) -> None:
         finish_typing(self.focusWidget())
-        # A changed choice may still be being read.
-        self.desk.jobs.wait()
-        if not self.accept_button.isEnabled():
+        outcome = self._outcome
+        if outcome is None or not self._scroller.isEnabled():
+            self._accepting = self.accept_button.isEnabled()
             return
-        before = self.document.project
-        self.document.apply(self.windowTitle().capitalize(), self.plan.apply)
-        after = self.document.project
-        new_runs = [run for run in after.runs.values() if run.id not in before.runs]
-        if new_runs:
-            self.document.select([_first_to_see(after, new_runs[-1])])
+        self.document.apply(self.windowTitle().capitalize(), self._edit, outcome)
+        self.document.select(self.document.project.existing(tuple(outcome.first_to_see)))
         self.desk.said.emit(f"Imported {', '.join(reading.name for reading in self._readings)}.")
         super().accept()
 
+    def _edit(self, project: Project, outcome: Outcome) -> Project:
+        return outcome.after if project is outcome.before else self.plan.apply(project)
 
-def _first_to_see(project: Project, run: Run) -> Ref:
-    """The kernel with most to gain. Where there is none, the run's page says what is missing."""
-    points = points_of(project, run.id)
-    gains = np.where(points.drawable, np.nan_to_num(points.seconds_to_gain), 0)
-    return Ref("point", points.kernel_ids[gains.argmax()], run.id) if gains.any() else Ref("run", run.id)
+    def done(self, result: int) -> None:
+        if self._job:
+            self._job.cancel()
+        super().done(result)

@@ -50,7 +50,7 @@ class Reading:
 def read_all(
     desk: Desk, readings: Sequence[Reading], then: Callable[[], object], warn: Callable[[str], object]
 ) -> None:
-    """Read each input that is not read yet. If one fails or is cancelled, `then` is never called."""
+    """Read each input that is not read yet. If one fails, or its question is declined, `warn` follows instead."""
     reading = next((reading for reading in readings if reading.found is None), None)
     if reading is None:
         then()
@@ -73,7 +73,9 @@ def read_all(
         else:
             warn(f"{error} Nothing was imported.")
             return
-        if choices is not None:
+        if choices is None:
+            warn("")
+        else:
             reading.choices = choices
             read_all(desk, readings, then, warn)
 

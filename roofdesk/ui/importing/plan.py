@@ -1,7 +1,10 @@
 """What an import will do, as the preview lets the user set it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from roofdesk.api.loading import joined, standalone_machines
@@ -11,9 +14,23 @@ from roofdesk.importers.machines.catalogue import match_device
 from roofdesk.model import adding, edits, hardware
 from roofdesk.model.join import join_runs
 from roofdesk.model.machines import Machine
-from roofdesk.model.project import Project
+from roofdesk.model.notices import project_notices, run_notices
+from roofdesk.model.phrases import counted
+from roofdesk.model.points import place, points_of
+from roofdesk.model.project import Project, Ref
 from roofdesk.model.runs import Run
 from roofdesk.ui.importing.importing import Purpose
+from roofdesk.ui.warming import warmed
+
+
+class Outcome(NamedTuple):
+    before: Project
+    after: Project
+    alone: Project
+    """What comes in, without the rest of the project."""
+    notices: list[str]
+    remark: str
+    first_to_see: list[Ref]
 
 
 @dataclass
@@ -75,3 +92,42 @@ class Plan:
                 f"There is no single run here to replace {target.name} with. Join them, or import anew."
             )
         return adding.replace_measurements(project, target.id, runs[0], kernels)
+
+    def outcome(self, before: Project) -> Outcome:
+        """Everything that the preview shows and accepting needs. It can be slow, so it is made in a worker."""
+        after = self.apply(before)
+        runs = {key: run for key, run in after.runs.items() if key not in before.runs or key == self.target_id}
+        wanted = {run.machine_id for run in runs.values()} | (after.machines.keys() - before.machines.keys())
+        machines = {key: machine for key, machine in after.machines.items() if key in wanted}
+        alone = after if before.is_empty else warmed(Project(machines=machines, kernels=after.kernels, runs=runs))
+        last = next(reversed(runs.values()), None)
+        notices = run_notices(alone, last) if last and len(runs) == 1 else project_notices(alone)
+        first = [_first_to_see(after, last)] if last else []
+        return Outcome(
+            before, warmed(after), alone, [*self.found.notices, *notices], self._losses(before, after), first
+        )
+
+    def _losses(self, before: Project, after: Project) -> str:
+        if self.purpose != "replace":
+            return ""
+        gone = set(before.runs[self.target_id].kernel_ids) - set(after.runs[self.target_id].kernel_ids)
+        return f"Not in the new file, and so removed from the run: {counted(len(gone), 'kernel')}." if gone else ""
+
+
+def are_parts(found: Imported) -> bool:
+    """Whether the runs draw nothing apart, and something when joined."""
+
+    def draws(runs: Iterable[Run]) -> bool:
+        return any(place(run, None).drawable.any() for run in runs)
+
+    try:
+        return len(found.runs) > 1 and not draws(found.runs) and draws(joined(found).runs)
+    except RoofdeskError:
+        return False
+
+
+def _first_to_see(project: Project, run: Run) -> Ref:
+    """The kernel with most to gain. Where there is none, the run's page says what is missing."""
+    points = points_of(project, run.id)
+    gains = np.where(points.drawable, np.nan_to_num(points.seconds_to_gain), 0)
+    return Ref("point", points.kernel_ids[gains.argmax()], run.id) if gains.any() else Ref("run", run.id)

@@ -66,14 +66,12 @@ class MachinePage(RecordPage):
         while self._rate_form.rowCount():
             self._rate_form.removeRow(0)
         self.rates = {}
-        previous: QWidget = self.fields["note"]
         for ceiling in ceilings:
             field = QuantityField(ceiling.name, Dimension.RATE, required=True)
             field.set_dimension(rate_dimension(ceiling.resource), integer=hardware.is_integer(ceiling.resource))
             field.committed.connect(partial(self._set_rate, ceiling.id))
             self._rate_form.addRow(plain_label(ceiling.name, wrap=False), field)
-            self.setTabOrder(previous, field)
-            self.rates[ceiling.id] = previous = field
+            self.rates[ceiling.id] = field
 
     def _set_rate(self, ceiling_id: str, rate: float) -> None:
         self.document.apply("Change ceiling", edits.change_ceiling, ceiling_id, rate=rate)

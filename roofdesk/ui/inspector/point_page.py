@@ -80,7 +80,7 @@ class PointPage(RecordPage):
         machine, entry = project.machine_of(run), edits.entry_of(project, self.ref)
         self.title.follow(self._name_of(record.id))
         self.title.setToolTip(as_tooltip(f"{record.name}\n\nType to rename it; clear it for the automatic name."))
-        self.context.setText("  ·  ".join(filter(None, (run.name, machine and machine.name, point.op_class))))
+        self.context.setText("  ·  ".join(filter(None, (run.name, machine.name if machine else "", point.op_class))))
         self.full_name.set_text(record.name)
         if self._shown != (self.ref, entry):
             self._shown = self.ref, entry

@@ -62,7 +62,7 @@ class RunPage(RecordPage):
         points, origin = points_of(project, record.id), record.provenance
         self.machine.set_options({**{m.id: m.name for m in project.machines.values()}, "": "None"})
         self.precision.set_value(hardware.UNSPECIFIED)
-        self._form.setRowVisible(self.precision, hardware.UNSPECIFIED in points.bounds.amounts)
+        self._form.setRowVisible(self.precision, record.has_unspecified_work)
         self._form.setRowVisible(self.warmup, len(record.launches) > len(record.launches.kernel_ids))
         launches, seconds = int(np.nansum(points.calls)), float(np.nansum(points.seconds))
         totals = (

@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QObject, Signal
 from PySide6.QtWidgets import QApplication
 
-from roofdesk.errors import RoofdeskError
+from roofdesk.errors import Progress, RoofdeskError
 from roofdesk.model.project import Project
 from roofdesk.model.stamps import differ
 from roofdesk.storage.recovery import Slot, abandoned
@@ -19,6 +19,7 @@ from roofdesk.ui.fields import finish_typing
 from roofdesk.ui.jobs import Job
 from roofdesk.ui.sessions.autosave import Autosave
 from roofdesk.ui.sessions.merging import FILTERS, Merging
+from roofdesk.ui.warming import warmed
 
 MAX_RECENT = 10
 
@@ -60,7 +61,7 @@ class SessionFiles(QObject):
         if self._opening:
             self._opening.cancel()
         opened = partial(self._opened, None if as_copy else path.absolute(), self._document.project)
-        self._opening = self._desk.jobs.start(f"Opening {path.name}", partial(load_session, path), opened)
+        self._opening = self._desk.jobs.start(f"Opening {path.name}", partial(_load, path), opened)
 
     def merge_file(self, path: Path) -> None:
         self.merging.merge(path)
@@ -216,3 +217,7 @@ class SessionFiles(QObject):
     def _lost(self, slot: Slot, error: RoofdeskError) -> None:
         slot.release()
         self._desk.warned.emit(f"Could not recover the work in {slot.path.parent}. {error}")
+
+
+def _load(path: Path, progress: Progress) -> Project:
+    return warmed(load_session(path, progress))

@@ -1,0 +1,155 @@
+"""Every feature through the command line, the API and the window, at three sizes: python -m benchmarks.features"""
+
+import itertools
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.inputs import CEILINGS, write_table
+from benchmarks.processes import cost
+from roofdesk.api import public as api
+from roofdesk.model import edits
+from roofdesk.model.project import Ref
+from roofdesk.model.units import Dimension, format_quantity
+from roofdesk.report.kernel_columns import COLUMNS
+from roofdesk.ui.importing.import_dialog import ImportDialog
+from roofdesk.ui.window import Window
+
+SIZES = (12, 20_000, 100_000)
+Timings = Iterator[tuple[str, str]]
+
+
+def shown(seconds: float) -> str:
+    return format_quantity(seconds, Dimension.TIME, 2)
+
+
+def command_line(table: Path, ours: Path, theirs: Path) -> Timings:
+    folder = table.parent
+    commands = {
+        "import": ("import", table, *CEILINGS, "-o", ours),
+        "analyze": ("analyze", ours),
+        "analyze --json": ("analyze", ours, "--json"),
+        "analyze --csv": ("analyze", ours, "--csv"),
+        "diagnose": ("diagnose", ours),
+        "compare": ("compare", table, table, *CEILINGS),
+        **{f"plot -o x.{kind}": ("plot", ours, "-o", folder / f"out.{kind}") for kind in ("pdf", "svg", "png")},
+        "report": ("report", ours, "-o", folder / "out.html"),
+        "diff": ("diff", ours, ours),
+        "merge": ("merge", ours, theirs, "-o", folder / "merged.roofdesk"),
+    }
+    for name, arguments in commands.items():
+        if name == "merge":
+            project = api.load(ours)
+            api.save(edits.change(project, api.Run, next(iter(project.runs)), note="from a teammate"), theirs)
+        yield f"`roofdesk {name}`", shown(cost(("-m", "roofdesk", *arguments)).seconds)
+
+
+def python_api(table: Path, ours: Path, theirs: Path) -> Timings:
+    project = api.load(ours)
+    calls = {
+        "`api.load`, table": lambda: api.load(table),
+        "`api.load`, session": lambda: api.load(ours),
+        "`api.analyze`": lambda: api.analyze(project),
+        "`api.plot`": lambda: api.plot(project, table.with_suffix(".pdf")),
+        "`api.save`": lambda: api.save(project, table.with_suffix(".roofdesk")),
+    }
+    for name, call in calls.items():
+        start = time.perf_counter()
+        call()
+        yield name, shown(time.perf_counter() - start)
+
+
+def in_window(table: Path, ours: Path, theirs: Path) -> Timings:
+    window = Window()
+    window.show()
+    desk, document, workspace = window.desk, window.document, window.workspace
+    desk.decide = lambda question, detail, *answers: answers[0]
+
+    def timed(step: Callable[[], object]) -> str:
+        """Until all is done and painted, and the longest that the window went without answering."""
+        beats = [time.perf_counter()]
+        timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(lambda: beats.append(time.perf_counter()))
+        timer.start()
+        step()
+        quiet = 0
+        while quiet < 3:
+            QApplication.processEvents()
+            quiet = 0 if desk.jobs.running else quiet + 1
+            time.sleep(0.001)
+        beats.append(time.perf_counter())
+        return f"{shown(beats[-1] - beats[0])} ({shown(max(b - a for a, b in itertools.pairwise(beats)))})"
+
+    def command(action_id: str, answer: Path | None = None) -> Callable[[], None]:
+        desk.ask_file_to_save = lambda *_: answer
+        return window.commands[action_id].trigger
+
+    def change_ceiling() -> None:
+        ceiling = next(iter(document.project.machines.values())).reference("DRAM")
+        document.apply("Change", edits.change_ceiling, ceiling.id, rate=ceiling.rate * 1.1)
+
+    def export() -> None:
+        command("figure.export", table.with_suffix(".pdf"))()
+        QApplication.processEvents()
+        QApplication.activeModalWidget().accept()
+
+    column = [column.key for column in COLUMNS].index
+    view = workspace.table.view
+    yield "Window: open", timed(lambda: window.open_paths([ours]))
+    run = next(iter(document.project.runs.values()))
+    document.select([Ref("point", run.kernel_ids[0], run.id)])
+    timed(lambda: None)
+    yield "Window: select a kernel", timed(lambda: document.select([Ref("point", run.kernel_ids[5], run.id)]))
+    yield "Window: edit a ceiling", timed(change_ceiling)
+    yield "Window: undo", timed(command("edit.undo"))
+    yield (
+        "Window: rename a kernel",
+        timed(lambda: document.apply("Rename", edits.change, api.Kernel, run.kernel_ids[5], display_name="x")),
+    )
+    yield "Window: sort by time", timed(lambda: view.sortByColumn(column("seconds"), Qt.SortOrder.DescendingOrder))
+    yield "Window: sort by name", timed(lambda: view.sortByColumn(column("kernel"), Qt.SortOrder.AscendingOrder))
+    yield "Window: filter", timed(lambda: workspace.table.filter.setText("kernel_1"))
+    timed(workspace.table.filter.clear)
+    yield "Window: select all", timed(command("edit.select_all"))
+    timed(command("edit.deselect"))
+    yield "Window: where to start", timed(command("view.ranking"))
+    timed(command("view.kernels"))
+    yield "Window: export", timed(export)
+    yield "Window: autosave", timed(window.files.autosave.save_now)
+    yield "Window: save", timed(command("file.save"))
+    yield "Window: merge", timed(lambda: window.files.merge_file(theirs))
+    document.mark_saved(document.project)
+    timed(command("file.new"))
+    yield "Window: import, until the preview", timed(lambda: window.open_paths([table]))
+    yield "Window: accept the preview", timed(window.findChild(ImportDialog).accept)
+    document.mark_saved(document.project)
+    window.close()
+
+
+def main(sizes: tuple[int, ...]) -> None:
+    app = QApplication(["benchmark"])
+    results: dict[str, list[str]] = {}
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as name:
+            os.environ["ROOFDESK_HOME"] = name
+            folder = Path(name)
+            files = write_table(folder / "table.csv", size, seed=size), folder / "a.roofdesk", folder / "b.roofdesk"
+            for part in (command_line, python_api, in_window):
+                for feature, timing in part(*files):
+                    results.setdefault(feature, []).append(timing)
+            app.processEvents()
+    print(f"| Feature | {' | '.join(f'{size:,} kernels' for size in sizes)} |\n|---|{'--:|' * len(sizes)}")
+    for feature, timings in results.items():
+        print(f"| {feature} | {' | '.join(timings)} |")
+
+
+if __name__ == "__main__":
+    if not os.environ.get("DISPLAY") and sys.platform == "linux":
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    main(tuple(map(int, sys.argv[1:])) or SIZES)

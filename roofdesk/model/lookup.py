@@ -1,0 +1,37 @@
+"""Finding runs and kernels by the names that people type, in any letter case."""
+
+from roofdesk.errors import RoofdeskError
+from roofdesk.model.names import display_names
+from roofdesk.model.phrases import listed
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.runs import Run
+
+
+def run_named(project: Project, name: str | None) -> Run:
+    """The last run if `name` is None."""
+    for run in reversed(project.runs.values()):
+        if name is None or run.name.casefold() == name.casefold():
+            return run
+    known = listed([repr(run.name) for run in project.runs.values()] or ["none"])
+    raise RoofdeskError(f"There is no run called {name!r}. The runs are {known}.")
+
+
+def kernels_matching(project: Project, text: str) -> set[str]:
+    """The ids of the kernels whose full or display name is `text` or, if there are none, contains it."""
+    text, short = text.casefold(), display_names(project)
+    names = {k.id: (k.name.casefold(), short[k.id].casefold()) for k in project.kernels.values()}
+    exact = {kernel_id for kernel_id, pair in names.items() if text in pair}
+    return exact or {kernel_id for kernel_id, pair in names.items() if any(text in name for name in pair)}
+
+
+def point_named(project: Project, kernel: str, run_name: str | None = None) -> Ref:
+    """Without `run_name`, in the last run that has the kernel."""
+    matching = kernels_matching(project, kernel)
+    for run in [run_named(project, run_name)] if run_name else reversed(project.runs.values()):
+        found = [kernel_id for kernel_id in run.kernel_ids if kernel_id in matching]
+        if len(found) > 1:
+            names = listed([repr(display_names(project)[kernel_id]) for kernel_id in found[:5]], "or")
+            raise RoofdeskError(f"{kernel!r} fits {len(found)} kernels of {run.name}. Give one such as {names}.")
+        if found:
+            return Ref("point", found[0], run.id)
+    raise RoofdeskError(f"No kernel{f' of {run_name}' if run_name else ''} has {kernel!r} in its name.")
