@@ -8,7 +8,6 @@ from roofdesk.cli.output import print_json, print_notices, print_table, printabl
 from roofdesk.cli.picking import run_named
 from roofdesk.errors import RoofdeskError
 from roofdesk.model.names import display_names
-from roofdesk.model.notices import project_notices
 from roofdesk.model.phrases import format_factor, format_seconds, listed
 from roofdesk.model.project import Project
 from roofdesk.model.ranking import compare_runs
@@ -25,7 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     project, notices = read_arguments(args)
     before, after = _two_runs(project, args.before, args.after)
-    notices = [*notices, *project_notices(project)]
+    # Times need no roofs, so what is said about those is left out.
+    notices += [f"{run.name}: {notice}" for run in (before, after) for notice in run.provenance.notices]
     print_notices(notices)
     if args.json:
         print_json(comparison_json(project, before.id, after.id) | {"notices": notices})

@@ -93,10 +93,10 @@ def _print_ranking(project: Project, run_id: str, kernel_ids: list[str]) -> None
 
 def _lines(found: Diagnosis, sources: bool) -> Iterator[str]:
     yield found.headline
-    width = max((len(use.resource) for use in found.roofs), default=0)
+    width = max((len(use.name) for use in found.roofs), default=0)
     for use in found.roofs:
         bar = "#" * round(min(1.0, use.share) * BAR_WIDTH)
-        yield f"{use.resource:<{width}} [{bar:<{BAR_WIDTH}}] {format_share(use.share):>5}"
+        yield f"{use.name:<{width}} [{bar:<{BAR_WIDTH}}] {format_share(use.share):>5}"
     yield from (found.gain, *found.findings)
     yield from (f"{number}. {step.title}. {step.detail}" for number, step in enumerate(found.advice, 1))
     yield found.pointless

@@ -58,6 +58,8 @@ class Case:
         if not (after.fraction_of_roof and after.limit and (ceiling := self.machine.ceiling_for(after.limit))):
             return ""
         factor = (self.point.fraction_of_roof or 1.0) / after.fraction_of_roof
+        if factor < 1.1:
+            return f" {ceiling.name} binds almost as tightly, so this alone gains little."
         return f" Pays up to {format_factor(factor)}, then {ceiling.name} binds."
 
 
@@ -75,7 +77,7 @@ def memory_bound(case: Case) -> Iterator[Step]:
     if level == "DRAM" and (case.excess_bytes or 0) > 0.1 * case.point.amounts.get(level, 0):
         yield Step("Cut the excess traffic", f"{format_bytes(case.excess_bytes)} is fetched again or never used.")
     if case.point.why_not_drawn == "no FLOPs":
-        yield Step("Avoid the copy", "Work in place, or fuse it into the kernel that makes or uses the data.")
+        yield Step("Avoid the copy", "If it only moves data, work in place or fuse it into a neighbouring kernel.")
     else:
         yield Step("Raise intensity", _RAISE_INTENSITY[level] + case.until_next_roof([level]))
     yield Step("Move fewer bytes", "Use smaller types, and a layout in which every byte fetched is used.")

@@ -158,7 +158,7 @@ def _gain(point: Point, speedup: float | None, bound_seconds: float) -> str:
         bounds = [f"at most {format_rate(point.attainable, point.op_class)}"] if point.attainable else []
         if point.kind == "counted" and bound_seconds > 0:
             bounds.append(f"at least {format_seconds(bound_seconds)}")
-        return f"Not timed: {', '.join(bounds)}." if bounds else ""
+        return f"Not timed. The bars are for its bound: {', '.join(bounds)}." if bounds else ""
     if speedup < ABOVE_ROOF:
         return "At the roof: only less work or traffic can make it faster."
     seconds = f", {format_seconds(point.seconds_to_gain)} to gain" if point.seconds else ""

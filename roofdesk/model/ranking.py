@@ -13,7 +13,7 @@ from roofdesk.model import edits
 from roofdesk.model.bounds import ratio
 from roofdesk.model.launches import Column, Mask
 from roofdesk.model.phrases import counted, format_factor, format_seconds
-from roofdesk.model.points import Points, points_of
+from roofdesk.model.points import ABOVE_ROOF, Points, points_of
 from roofdesk.model.project import Project
 from roofdesk.model.record import cached_by_identity
 from roofdesk.model.runs import Kernel, Run
@@ -71,10 +71,10 @@ class Ranking:
             f"With every kernel at its roof, the run would be at most {format_factor(self.speedup)} as fast: "
             f"{format_seconds(self.seconds_to_gain)} to gain of {format_seconds(self.seconds)}."
         )
-        unranked = int(np.isnan(self.points.seconds_to_gain).sum())
-        return text + (
-            f" Nothing is gained on {counted(unranked, 'kernel')} with no time or bound." if unranked else ""
-        )
+        doubtful = np.isnan(self.points.seconds_to_gain) | (self.points.bounds.fraction_of_roof > ABOVE_ROOF)
+        if count := int(doubtful.sum()):
+            text += f" That counts no gain for {counted(count, 'kernel')} untimed, unbounded or above the roof."
+        return text
 
 
 def rank_run(project: Project, run_id: str) -> Ranking:
@@ -194,8 +194,9 @@ class Comparison:
 
     def name(self, row: int, names: Mapping[str, str]) -> str:
         """A row's kernels by the `names` of their ids: "a + b → fused"."""
-        sides = (" + ".join(names[kernel] for kernel in side.kernel_ids(row)) for side in (self.before, self.after))
-        return " → ".join(dict.fromkeys(filter(None, sides)))
+        before = " + ".join(map(names.__getitem__, self.before.kernel_ids(row)))
+        after = " + ".join(map(names.__getitem__, self.after.kernel_ids(row)))
+        return f"{before} → {after}" if before and after and before != after else before or after
 
 
 def format_change(speedup: float) -> str:

@@ -1,7 +1,6 @@
 """The bound that a kernel would have after a change. Nothing here changes the data."""
 
 from dataclasses import dataclass
-from dataclasses import replace as replace_fields
 
 from msgspec.structs import replace
 
@@ -9,7 +8,7 @@ from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits, hardware
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
 from roofdesk.model.phrases import format_factor, format_seconds, listed
-from roofdesk.model.points import Point, place_entry, points_of
+from roofdesk.model.points import ABOVE_ROOF, Point, place_entry, points_of
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Entry, Run
 from roofdesk.model.scenarios import Projection
@@ -53,7 +52,8 @@ class Outcome:
             return text
         if format_factor(self.bound_gain) == format_factor(1):
             return f"{text} The change itself does not move the roof."
-        return f"{text} The change itself gives {format_factor(self.bound_gain)}; the rest is tuning."
+        tuning = "; the rest is tuning" if self.speedup > self.bound_gain * ABOVE_ROOF else ""
+        return f"{text} The change itself gives {format_factor(self.bound_gain)}{tuning}."
 
     @property
     def notice(self) -> str:
@@ -188,7 +188,7 @@ def _changed_entry(before: dict[str, float], now: Point, projection: Projection)
 
 
 def _ghost(placed: Point, projection: Projection, why_not_drawn: str) -> Point:
-    return replace_fields(
+    return replace(
         placed,
         run_id=projection.run_id,
         kernel_id=projection.kernel_id,

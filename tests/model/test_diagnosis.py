@@ -146,7 +146,7 @@ def test_integer_work_has_its_own_units():
     found = diagnosed({"INT8 Tensor": 5e11, "DRAM": 1e9}, None, machine_with({"INT8 Tensor": 1e12, "DRAM": 1e12}))
     assert (found.headline, found.gain) == (
         "INT8 Tensor would bound it",
-        "Not timed: at most 1 TOP/s, at least 500 ms.",
+        "Not timed. The bars are for its bound: at most 1 TOP/s, at least 500 ms.",
     )
 
 

@@ -39,7 +39,7 @@ def test_ranking_goes_by_seconds_to_gain_not_by_time_or_efficiency():
     assert ranked == ids("middling", "longest", "worst", "above", "unbounded", "untimed")
     assert (ranking.seconds, ranking.seconds_to_gain) == (approx(20), approx(4.98))
     assert (ranking.speedup, ranking.speedup_alone[0]) == (approx(20 / 15.02), approx(20 / 19))
-    assert "2 kernels with no time or bound" in ranking.summary
+    assert "no gain for 3 kernels" in ranking.summary
 
 
 def test_a_run_without_times_is_not_given_any():

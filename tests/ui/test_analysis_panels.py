@@ -51,7 +51,7 @@ def test_the_diagnosis_follows_selection_and_edits(desk, shown):
     desk.document.apply("Halve", edits.change_ceiling, panel.diagnosis.roofs[0].ceiling.id, rate=20e9)
     assert (panel.headline.text(), panel.advice_section.header.text()) == ("Above the DRAM roof: 200%", "Likely causes")
     desk.document.select([point_ref("vector add")])
-    assert panel.gain.text() == "Not timed: at most 1.67 GFLOP/s."
+    assert panel.gain.text() == "Not timed. The bars are for its bound: at most 1.67 GFLOP/s."
     assert not panel.grab().isNull()
 
 

@@ -168,6 +168,8 @@ class ResultPanel(Panel):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
         header.setStretchLastSection(True)
+        # With the view's own selection, painting the header would ask the model about every selected row.
+        header.setSelectionModel(QItemSelectionModel(self.model, self))
         self.view.setSortingEnabled(True)
         self.model.modelReset.connect(self._mirror_selection)
         self.view.selectionModel().selectionChanged.connect(self._on_selected)
@@ -186,6 +188,8 @@ class ResultPanel(Panel):
 
     def show_results(self, columns: Sequence[ResultColumn], order: Rows, alarming: NDArray[np.bool_]) -> None:
         self.model.show_results(columns, order, alarming)
+        # A low dock can cut the summary short.
+        self.summary.setToolTip(as_tooltip(self.summary.text()))
         for position, column in enumerate(columns):
             texts = (f"{column.title}  ", *map(column.text, order[:_SAMPLED_ROWS].tolist()))
             width = max(map(self.view.fontMetrics().horizontalAdvance, texts)) + 2 * _INDENT
@@ -193,6 +197,7 @@ class ResultPanel(Panel):
 
     def show_nothing(self, why: str) -> None:
         self.summary.setText(why)
+        self.summary.setToolTip("")
         self.model.show_results((), np.zeros(0, np.intp), np.zeros(0, bool))
 
     def follow_selection(self) -> None:

@@ -29,6 +29,7 @@ class FormulaDialog(QDialog):
         self.size_key = ChoiceField("Size parameter")
         self.is_matrix = QCheckBox("Runs on tensor cores where there are any")
         self.problem = problem_label()
+        self.problem.setMinimumWidth(440)
         buttons = QDialogButtonBox(Button.Ok | Button.Cancel)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
@@ -46,7 +47,8 @@ class FormulaDialog(QDialog):
         functions = ", ".join(formula.FUNCTIONS)
         column = QVBoxLayout(self)
         column.addLayout(form)
-        column.addWidget(plain_label(f"s is the bytes per element. Use + - * / ^, {functions}.", muted=True))
+        hint = f"s is the bytes per element.\nUse + - * / ^, {functions}."
+        column.addWidget(plain_label(hint, muted=True, wrap=False))
         column.addWidget(self.problem)
         column.addWidget(buttons)
         self._offer_sizes()
