@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.inputs import CEILINGS, write_table
 from benchmarks.processes import cost
-from roofdesk.api import public as api
+from roofdesk import api
 from roofdesk.model import edits
 from roofdesk.model.project import Ref
 from roofdesk.model.units import Dimension, format_quantity

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from roofdesk.api.loading import load
 from roofdesk.assets import EXAMPLES
 from roofdesk.model import edits
 from roofdesk.model.figures import Anchor, Annotation
@@ -16,6 +15,7 @@ from roofdesk.model.project import FIRST_FIGURE_ID, Project
 from roofdesk.model.runs import Run, new_kernel
 from roofdesk.model.scenarios import Projection
 from roofdesk.render.export import export_figure
+from roofdesk.service.loading import load
 
 IMAGES = Path(__file__).parent / "images"
 WIDTH_PIXELS = 720

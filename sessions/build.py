@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from roofdesk.api import public as api
-from roofdesk.api.public import Anchor, Annotation, Ceiling, Entry, Figure, Machine, Project, Provenance, Run, edits
+from roofdesk import api
+from roofdesk.api import Anchor, Annotation, Ceiling, Entry, Figure, Machine, Project, Provenance, Run, edits
 
 SYNTHETIC = "Synthetic: these numbers were invented for the example."
 ONE_COLUMN = {"width_pt": 252.0, "height_pt": 200.0}

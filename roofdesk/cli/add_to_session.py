@@ -5,12 +5,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from roofdesk.api.loading import add_inputs, read_inputs
 from roofdesk.cli.inputs import add_input_arguments, input_options, require_inputs
 from roofdesk.cli.output import print_notices, printable
 from roofdesk.model.notices import project_notices
 from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
+from roofdesk.service.loading import add_inputs, read_inputs
 from roofdesk.storage.session import update_session
 
 

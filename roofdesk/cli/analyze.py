@@ -3,13 +3,13 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from roofdesk.api.results import analyze
 from roofdesk.cli.inputs import add_input_arguments, load_inputs, read_arguments
 from roofdesk.cli.output import print_json, print_notices, print_table, printable
 from roofdesk.model.machines import Machine
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
 from roofdesk.model.units import format_rate
+from roofdesk.service.results import analyze
 
 
 def add_arguments(parser: ArgumentParser) -> None:

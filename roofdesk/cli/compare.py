@@ -2,16 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 
-from roofdesk.api.analysis import comparison_json
 from roofdesk.cli.inputs import add_input_arguments, read_arguments
 from roofdesk.cli.output import print_json, print_notices, print_table, printable
-from roofdesk.cli.picking import run_named
 from roofdesk.errors import RoofdeskError
+from roofdesk.model.lookup import run_named
 from roofdesk.model.names import display_names
 from roofdesk.model.phrases import format_factor, format_seconds, listed
 from roofdesk.model.project import Project
 from roofdesk.model.ranking import compare_runs
 from roofdesk.model.runs import Run
+from roofdesk.service.analysis import comparison_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from roofdesk.api.analysis import diagnosis_json, ranking_json
-from roofdesk.api.results import machine_json
 from roofdesk.cli.inputs import add_input_arguments, read_arguments
 from roofdesk.cli.output import print_json, print_notices, print_table, printable
 from roofdesk.cli.picking import add_picking_arguments, picked_kernels, print_left_out
@@ -19,6 +17,8 @@ from roofdesk.model.phrases import format_factor, format_seconds
 from roofdesk.model.project import Project
 from roofdesk.model.ranking import rank_run
 from roofdesk.model.units import Dimension, format_share, parse_quantity
+from roofdesk.service.analysis import diagnosis_json, ranking_json
+from roofdesk.service.results import machine_json
 
 BAR_WIDTH = 20
 

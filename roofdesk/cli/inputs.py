@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from roofdesk.api.loading import InputOptions, Loaded, add_inputs, read_inputs
 from roofdesk.cli.output import print_notices
 from roofdesk.errors import ReadError, RoofdeskError
 from roofdesk.importers.source import Source
 from roofdesk.model.notices import project_notices
 from roofdesk.model.project import Project
+from roofdesk.service.loading import InputOptions, Loaded, add_inputs, read_inputs
 
 
 def add_machine_arguments(parser: ArgumentParser) -> None:

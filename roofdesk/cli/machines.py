@@ -7,8 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from roofdesk.api.loading import resolve_machine
-from roofdesk.api.results import Json, machine_json
 from roofdesk.cli.output import print_json, print_notices, print_table, printable
 from roofdesk.errors import RoofdeskError
 from roofdesk.importers.machines import catalogue
@@ -16,6 +14,8 @@ from roofdesk.importers.machines.machine_file import write_machine
 from roofdesk.model.derive import Cpu, Part, derive_cpu, scale_machine
 from roofdesk.model.machines import Machine
 from roofdesk.model.units import Dimension, format_number, format_rate, parse_quantity
+from roofdesk.service.loading import resolve_machine
+from roofdesk.service.results import Json, machine_json
 
 _SPECIFICATION = ("cores", "clock", "vector_bits", "channels", "memory_speed")
 _PARTS: tuple[Part, ...] = ("gpus", "sockets", "cores")

@@ -4,13 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from roofdesk.api.results import machine_json
 from roofdesk.cli.output import print_json, print_notices, print_table
 from roofdesk.errors import ReadError, RoofdeskError, no_progress
 from roofdesk.importers.machines.machine_file import read_machine, write_machine
 from roofdesk.measure.run import Measurement, measure_computer
 from roofdesk.model import hardware
 from roofdesk.model.units import format_rate
+from roofdesk.service.results import machine_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

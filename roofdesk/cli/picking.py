@@ -3,11 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from roofdesk.errors import RoofdeskError
-from roofdesk.model.names import display_names
-from roofdesk.model.phrases import counted, listed
+from roofdesk.model.lookup import kernels_matching, run_named
+from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
 from roofdesk.model.ranking import rank_run
-from roofdesk.model.runs import Run
 
 
 def add_picking_arguments(parser: ArgumentParser, top: int) -> None:
@@ -18,21 +17,13 @@ def add_picking_arguments(parser: ArgumentParser, top: int) -> None:
     )
 
 
-def run_named(project: Project, name: str) -> Run:
-    for run in project.runs.values():
-        if run.name.casefold() == name.casefold():
-            return run
-    known = listed([repr(run.name) for run in project.runs.values()] or ["none"])
-    raise RoofdeskError(f"There is no run called {name!r}. The runs are {known}.")
-
-
 def picked_kernels(project: Project, args: Namespace) -> dict[str, list[str]]:
     """By run id: the ids of the kernels asked for, most to gain first."""
     if not project.runs:
         raise RoofdeskError("The inputs hold no kernels. Give a profile, a table of kernels or a session.")
     if args.top < 0:
         raise RoofdeskError("--top takes a count, or 0 for all.")
-    wanted = project.kernels.keys() if args.kernel is None else _matching(project, args.kernel)
+    wanted = project.kernels.keys() if args.kernel is None else kernels_matching(project, args.kernel)
     picked = {}
     for run in [run_named(project, args.run)] if args.run else project.runs.values():
         ranking = rank_run(project, run.id)
@@ -46,10 +37,3 @@ def picked_kernels(project: Project, args: Namespace) -> dict[str, list[str]]:
 def print_left_out(project: Project, picked: dict[str, list[str]]) -> None:
     if others := sum(len(project.runs[run_id].kernel_ids) - len(ids) for run_id, ids in picked.items()):
         print(f"({counted(others, 'other kernel')} left out by --top or --kernel)")
-
-
-def _matching(project: Project, text: str) -> set[str]:
-    text, short = text.casefold(), display_names(project)
-    names = {k.id: (k.name.casefold(), short[k.id].casefold()) for k in project.kernels.values()}
-    exact = {kernel_id for kernel_id, pair in names.items() if text in pair}
-    return exact or {kernel_id for kernel_id, pair in names.items() if any(text in name for name in pair)}

@@ -2,17 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from msgspec.structs import replace
-
-from roofdesk.api.analysis import projection_json
-from roofdesk.api.loading import resolve_machine
-from roofdesk.api.results import machine_json
 from roofdesk.cli.inputs import add_input_arguments, read_arguments
 from roofdesk.cli.output import print_json, print_notices, print_table, printable
 from roofdesk.cli.picking import add_picking_arguments, picked_kernels, print_left_out
 from roofdesk.errors import RoofdeskError
-from roofdesk.model import edits, hardware
-from roofdesk.model.machines import parse_ceiling
 from roofdesk.model.names import display_names
 from roofdesk.model.notices import project_notices
 from roofdesk.model.phrases import format_factor, format_seconds
@@ -20,7 +13,10 @@ from roofdesk.model.points import point_of
 from roofdesk.model.project import Project
 from roofdesk.model.scenarios import Projection
 from roofdesk.model.units import format_rate
-from roofdesk.model.whatif import describe, on_same_engine, outcome_of, parse_factor
+from roofdesk.model.whatif import describe, outcome_of
+from roofdesk.service.analysis import projection_json
+from roofdesk.service.changes import applied_to, parse_change
+from roofdesk.service.results import machine_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,23 +33,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if not (args.to_precision or args.cut_traffic or args.to_ceiling or args.to_machine):
         raise RoofdeskError("Give a change: --to-precision, --cut-traffic, --to-ceiling or --to-machine.")
-    change = _change(args)
     project, notices = read_arguments(args)
     notices = [*notices, *project_notices(project)]
-    if args.to_machine:
-        machine = resolve_machine(args.to_machine, project=project)
-        project, change = edits.put(project, machine), replace(change, machine_id=machine.id)
+    project, change = parse_change(project, args.to_precision, args.cut_traffic, args.to_ceiling, args.to_machine)
     picked = picked_kernels(project, args)
-    projections = [
-        replace(
-            change,
-            run_id=run_id,
-            kernel_id=kernel_id,
-            op_class=on_same_engine(change.op_class, point_of(project, run_id, kernel_id)),
-        )
-        for run_id, kernel_ids in picked.items()
-        for kernel_id in kernel_ids
-    ]
+    projections = [applied_to(project, change, run_id, key) for run_id, keys in picked.items() for key in keys]
     notices += dict.fromkeys(filter(None, (outcome_of(project, projection).notice for projection in projections)))
     print_notices(notices)
     if args.json:
@@ -65,22 +49,6 @@ def run(args: Namespace) -> None:
     header = ("Run", "Kernel", "Time", "At least", "Roof gain", "Most speed-up", "At most", "Limit")
     print_table(header, (_row(project, projection) for projection in projections), numeric=header[2:-1])
     print_left_out(project, picked)
-
-
-def _change(args: Namespace) -> Projection:
-    level_name, _, factor = (args.cut_traffic or "1").rpartition("=")
-    level = hardware.find_level(level_name) if level_name else ""
-    if level is None:
-        raise RoofdeskError(f"{level_name!r} is not a memory level. Use one of {', '.join(hardware.LEVELS)}.")
-    return Projection(
-        "",
-        "",
-        "",
-        op_class=hardware.parse_op_class(args.to_precision) if args.to_precision else "",
-        traffic_factor=parse_factor(factor),
-        traffic_level=level,
-        ceiling_rates={ceiling.resource: ceiling.rate for ceiling in map(parse_ceiling, args.to_ceiling)},
-    )
 
 
 def _row(project: Project, projection: Projection) -> tuple[str, ...]:

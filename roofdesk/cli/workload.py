@@ -3,8 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from roofdesk.api.analysis import place_workload, workload_json
-from roofdesk.api.loading import load, resolve_machine
 from roofdesk.cli.inputs import add_machine_arguments
 from roofdesk.cli.output import print_json, print_notices, print_table, printable
 from roofdesk.errors import RoofdeskError
@@ -15,6 +13,8 @@ from roofdesk.model.project import Project
 from roofdesk.model.scenarios import Workload
 from roofdesk.model.units import format_number, format_rate
 from roofdesk.model.workloads import BUILT_IN, find_workload, model_of, own_workload, parse_parameters
+from roofdesk.service.analysis import place_workload, workload_json
+from roofdesk.service.loading import load, resolve_machine
 
 
 def add_arguments(parser: ArgumentParser) -> None:

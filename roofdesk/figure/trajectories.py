@@ -11,6 +11,7 @@ from roofdesk.figure.cast import Cast
 from roofdesk.figure.geometry import Rows
 from roofdesk.figure.visibility import Content
 from roofdesk.model.ranking import lineage
+from roofdesk.model.record import cached_by_identity
 from roofdesk.model.runs import Kernel
 
 MOST_AUTOMATIC, MOST_ASKED_FOR = 24, 300
@@ -45,9 +46,9 @@ def trajectories_of(content: Content, cast: Cast, rows: Rows) -> list[Trajectory
     found: list[Trajectory] = []
     if kind in ("auto", "runs") and len(content.rows) > 1:
         found = _across_runs(content, cast, rows)
-    if kind == "parameter" or (kind == "auto" and not found):
+    if kind == "parameter" or (kind == "auto" and not found and _has_qualifiers(content.project.kernels)):
         found = _along_parameter(content, cast, rows)
-    seconds = np.nan_to_num(cast.seconds).tolist()
+    seconds = np.nan_to_num(cast.seconds).tolist() if found else []
     found.sort(key=lambda trajectory: -sum(seconds[row] for row in trajectory.rows))
     most = MOST_AUTOMATIC if kind == "auto" else MOST_ASKED_FOR
     return [one._replace(steps=_steps(cast, one)) if rank < most else one for rank, one in enumerate(found)]
@@ -70,6 +71,11 @@ def _across_runs(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
         chains = [list(by_run.values())] if is_one_chain else by_machine.values()
         found += [Trajectory(stages, []) for stages in chains if len(stages) > 1]
     return found
+
+
+@cached_by_identity(2)
+def _has_qualifiers(kernels: dict[str, Kernel]) -> bool:
+    return any(kernel.qualifiers for kernel in kernels.values())
 
 
 def _along_parameter(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:

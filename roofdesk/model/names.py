@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
+from itertools import count
 
 from roofdesk.model.project import Project
 from roofdesk.model.record import cached_by_identity
 from roofdesk.model.runs import Kernel
+
+Qualifiers = tuple[tuple[str, str], ...]
 
 MAX_STEM = 40
 MAX_DETAIL = 26
@@ -29,33 +32,36 @@ def display_names(project: Project) -> dict[str, str]:
 
 @cached_by_identity(4)
 def _display_names(kernels: Mapping[str, Kernel]) -> dict[str, str]:
-    siblings: dict[str, list[str]] = defaultdict(list)
-    for name in dict.fromkeys(kernel.name for kernel in kernels.values()):
-        siblings[short_name(name)].append(name)
-    short: dict[str, str] = {}
-    for stem, names in siblings.items():
-        short.update({names[0]: stem} if len(names) == 1 else _tell_apart(stem, tuple(names)))
-    names_by_id = _numbered({key: _qualified(short[kernel.name], kernel.qualifiers) for key, kernel in kernels.items()})
-    return {kernel_id: kernel.display_name or names_by_id[kernel_id] for kernel_id, kernel in kernels.items()}
+    every = kernels.values()
+    qualifiers = tuple([tuple(kernel.qualifiers.items()) if kernel.qualifiers else () for kernel in every])
+    automatic = _automatic_names(tuple([kernel.name for kernel in every]), qualifiers)
+    return dict(
+        zip(kernels, [kernel.display_name or name for kernel, name in zip(every, automatic, strict=True)], strict=True)
+    )
 
 
-def _numbered(labels: dict[str, str]) -> dict[str, str]:
-    """Number the labels that still repeat."""
-    if len(set(labels.values())) == len(labels):
-        return labels
-    repeats, numbers = Counter(labels.values()), Counter[str]()
-    for key, label in labels.items():
-        if repeats[label] > 1:
-            numbers[label] += 1
-            labels[key] = f"{label} #{numbers[label]}"
-    return labels
+# Cached by value, so that renaming or tagging one kernel does not shorten every name again.
+@lru_cache(maxsize=4)
+def _automatic_names(names: tuple[str, ...], qualifiers: tuple[Qualifiers, ...]) -> list[str]:
+    short = {name: name if name.isidentifier() and len(name) <= MAX_STEM else short_name(name) for name in names}
+    siblings: dict[str, list[str]] = {stem: [] for stem in _repeated(short.values())}
+    for name, stem in short.items() if siblings else ():
+        if stem in siblings:
+            siblings[stem].append(name)
+    for stem, group in siblings.items():
+        short.update(_tell_apart(stem, tuple(group)))
+    labels = [_qualified(short[name], own) if own else short[name] for name, own in zip(names, qualifiers, strict=True)]
+    numbers = {label: count(1) for label in _repeated(labels)}
+    return [f"{label} #{next(numbers[label])}" if label in numbers else label for label in labels]
 
 
-def _qualified(name: str, qualifiers: Mapping[str, str]) -> str:
-    if not qualifiers:
-        return name
+def _repeated(texts: Collection[str]) -> list[str]:
+    return [] if len(set(texts)) == len(texts) else [text for text, times in Counter(texts).items() if times > 1]
+
+
+def _qualified(name: str, qualifiers: Qualifiers) -> str:
     # A bare number says nothing without its column's name.
-    parts = [value if value[:1].isalpha() else f"{key}={value}" for key, value in qualifiers.items()]
+    parts = [value if value[:1].isalpha() else f"{key}={value}" for key, value in qualifiers]
     return name if parts == [name] else f"{name} {', '.join(parts)}".strip()
 
 

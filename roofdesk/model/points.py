@@ -12,15 +12,14 @@ from roofdesk.model.bounds import Bounds
 from roofdesk.model.launches import Column, Launches, Mask
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.project import Project
-from roofdesk.model.record import cached_by_identity
+from roofdesk.model.record import Record, cached_by_identity
 from roofdesk.model.runs import Entry, EntryKind, Run
 
 ABOVE_ROOF = 1.005
 """Shares of the roof beyond this are flagged. Files keep three digits or so, which explains anything closer."""
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(Record, frozen=True):
     """One kernel in one run. None and absent keys are unknown."""
 
     run_id: str

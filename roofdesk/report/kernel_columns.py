@@ -34,6 +34,11 @@ class TableColumn:
     def is_numeric(self) -> bool:
         return self.show is not None
 
+    def text_of(self, value: Any, is_integer: bool) -> str:
+        if self.show is None:
+            return str(value)
+        return "\N{EN DASH}" if math.isnan(value) else self.show(value, is_integer)
+
 
 def _names(project: Project, points: Points) -> Values:
     return np.array(list(map(display_names(project).__getitem__, points.kernel_ids)), object)
@@ -110,16 +115,13 @@ class KernelRows:
 
     def has_values(self, column: TableColumn) -> bool:
         values = self.values(column)
-        return not np.isnan(values).all() if column.is_numeric else any(values)
+        return not np.isnan(values).all() if column.is_numeric else any(values.tolist())
 
     def text(self, column: TableColumn, row: int) -> str:
-        value = self.values(column).item(row)
-        if column.show is None:
-            return str(value)
-        return "\N{EN DASH}" if math.isnan(value) else column.show(value, self._is_integer[row])
+        return column.text_of(self.values(column).item(row), self._is_integer.item(row))
 
     def texts(self, column: TableColumn) -> list[str]:
-        return [self.text(column, row) for row in range(len(self))]
+        return list(map(column.text_of, self.values(column).tolist(), self._is_integer.tolist()))
 
     @cached_property
     def _is_integer(self) -> NDArray[np.bool_]:

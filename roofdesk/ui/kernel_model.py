@@ -3,7 +3,15 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    Qt,
+)
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
@@ -178,3 +186,5 @@ def style_table(view: QTableView) -> None:
     view.verticalHeader().setMinimumSectionSize(1)
     view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 7)
     view.horizontalHeader().setHighlightSections(False)
+    # Or the header asks of every selected row, for each column it paints, whether the whole column is selected.
+    view.horizontalHeader().setSelectionModel(QItemSelectionModel(view.model(), view))

@@ -99,6 +99,8 @@ class Window(QMainWindow):
         self.progress = JobIndicator(self.desk.jobs)
         self.statusBar().addPermanentWidget(self.progress)
         self.statusBar().setSizeGripEnabled(False)
+        # If it grew when a job appeared, the plot would be laid out again.
+        self.statusBar().setFixedHeight(self.progress.sizeHint().height() + 6)
         self.progress.hide()
 
     def open_paths(self, paths: Sequence[Path]) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from roofdesk.api.loading import load
 from roofdesk.assets import EXAMPLES
 from roofdesk.figure.build import draw
 from roofdesk.figure.drawing import Plan
@@ -20,6 +19,7 @@ from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Entry, Run, new_kernel
 from roofdesk.model.scenarios import Projection
+from roofdesk.service.loading import load
 
 NAMES = ("k", "gemm<float>", "a_b%", "=SUM(A1)", "行列積", "stencil_27pt", "apply_boundary_conditions_on_the_west")
 OPS, LEVELS = ("FP64", "FP32", "BF16 Tensor", "INT8"), ("L1", "L2", "DRAM")

@@ -154,7 +154,7 @@ def test_findings_sources_and_notices_are_there_and_print(show):
     assert page.texts(".headline")[0] == "Bound by DRAM: 80% of the roof"
     assert page.texts(".comparison .good") == ["2× faster"]
     assert "1 kernel (dot)" in page.texts("#findings .notice")[0]
-    assert "1 notice" in page.texts("#findings .aside")[-1]
+    assert "2 notices" in page.texts("#findings .aside")[-1]
     assert "STREAM triad" in page.texts(".source")
     assert "No L2 counters." in page.texts("#runs .notice")
     assert base64.b64decode(page.send("Page.printToPDF")["data"]).startswith(b"%PDF")

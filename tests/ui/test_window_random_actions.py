@@ -19,8 +19,10 @@ from tests.projects import profiled
 
 STEPS = 60
 TEXTS = ("", "2", "0.5", "-1", "3 ms", "2 GB/s", "7 TFLOP/s", "1 GB", "gemm<b>&", "=A1", "1e29", "4 x 3 in", "名前")
-ACTIONS = ("edit.", "annotate.", "plot.", "run.earlier", "run.later", "add.run", "add.ceiling", "figure.new",
-           "figure.duplicate", "figure.delete", "figure.next", "view.kernels", "view.ranking", "view.comparison")  # fmt: skip
+ACTIONS = (
+    "edit.", "annotate.", "plot.", "run.earlier", "run.later", "add.run", "add.ceiling", "figure.new",
+    "figure.duplicate", "figure.delete", "figure.next", "view.kernels", "view.ranking", "view.comparison",
+)  # fmt: skip
 NEVER_CHANGE_NUMBERS = ("annotate.", "plot.", "figure.", "view.", "edit.hide", "edit.isolate", "edit.copy", "run.")
 
 

@@ -168,8 +168,6 @@ class ResultPanel(Panel):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
         header.setStretchLastSection(True)
-        # With the view's own selection, painting the header would ask the model about every selected row.
-        header.setSelectionModel(QItemSelectionModel(self.model, self))
         self.view.setSortingEnabled(True)
         self.model.modelReset.connect(self._mirror_selection)
         self.view.selectionModel().selectionChanged.connect(self._on_selected)

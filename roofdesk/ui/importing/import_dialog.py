@@ -6,13 +6,13 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
 from shiboken6 import isValid
 
-from roofdesk.api.loading import combined
 from roofdesk.errors import RoofdeskError
 from roofdesk.importers.contract import Imported
 from roofdesk.model.machines import Machine
 from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
+from roofdesk.service.loading import combined
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.entry.preview_dialog import PreviewDialog
 from roofdesk.ui.entry.resource_rows import OP_CLASS_CHOICES

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from roofdesk.api.loading import joined, standalone_machines
 from roofdesk.errors import RoofdeskError
 from roofdesk.importers.contract import Imported
 from roofdesk.importers.machines.catalogue import match_device
@@ -19,6 +18,7 @@ from roofdesk.model.phrases import counted
 from roofdesk.model.points import place, points_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.runs import Run
+from roofdesk.service.loading import joined, standalone_machines
 from roofdesk.ui.importing.importing import Purpose
 from roofdesk.ui.warming import warmed
 

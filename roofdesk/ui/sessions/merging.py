@@ -17,6 +17,7 @@ from roofdesk.storage.session import SUFFIX, load_session
 from roofdesk.ui.desk import Action, Desk
 from roofdesk.ui.fields import finish_typing
 from roofdesk.ui.jobs import Job
+from roofdesk.ui.warming import warmed
 
 FILTERS = f"Sessions (*{SUFFIX});;All files (*)"
 MAX_LINES = 500
@@ -94,7 +95,7 @@ class Merging(QObject):
             return
 
         def work(_: Progress) -> tuple[Project, list[Difference]]:
-            project = merge.result(choices)
+            project = warmed(merge.result(choices))
             return project, differences(merge.projects["ours"], project, MAX_LINES)
 
         self.job = self._desk.jobs.start(f"Merging {path.name}", work, partial(self._apply, path, then, merge))

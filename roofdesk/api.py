@@ -5,10 +5,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from roofdesk.api.analysis import comparison_json, diagnosis_json, place_workload, projection_json, ranking_json
-from roofdesk.api.changes import applied_to, parse_change
-from roofdesk.api.loading import AnyPath, InputOptions, add_inputs, load, read_inputs, resolve_machine
-from roofdesk.api.results import Json, analyze
 from roofdesk.errors import ReadError, RoofdeskError
 from roofdesk.figure.page import parse_size
 from roofdesk.importers.machines.catalogue import all_machines
@@ -26,14 +22,19 @@ from roofdesk.model.project import Project
 from roofdesk.model.runs import Entry, Kernel, Provenance, Run, new_kernel
 from roofdesk.report.html import write_report
 from roofdesk.report.outputs import require_points, write_figure
+from roofdesk.service.analysis import comparison_json, diagnosis_json, place_workload, projection_json, ranking_json
+from roofdesk.service.changes import applied_to, parse_change
+from roofdesk.service.loading import AnyPath, InputOptions, add_inputs, load, read_inputs, resolve_machine
+from roofdesk.service.results import Json, analyze
 from roofdesk.storage.session import save_session as save
+from roofdesk.storage.session import update_session
 
 __all__ = [
     "Anchor", "Annotation", "Ceiling", "Entry", "Figure", "Kernel", "Machine", "Point", "Project", "Provenance",
     "ReadError", "RoofdeskError", "Run", "Style", "View",
     "add", "add_estimates", "add_note", "all_machines", "analyze", "ceilings_by_id", "compare", "diagnose",
     "differences", "edits", "load", "measure_computer", "merged", "new_kernel", "place_workload", "plot", "point",
-    "rank", "resolve_machine", "save", "what_if", "write_machine", "write_report",
+    "rank", "resolve_machine", "save", "update_session", "what_if", "write_machine", "write_report",
 ]  # fmt: skip
 
 

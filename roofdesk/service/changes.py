@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from roofdesk.api.loading import AnyPath, resolve_machine
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits, hardware
 from roofdesk.model.machines import Machine, parse_ceiling
@@ -12,6 +11,7 @@ from roofdesk.model.points import point_of
 from roofdesk.model.project import Project
 from roofdesk.model.scenarios import Projection
 from roofdesk.model.whatif import on_same_engine, parse_factor
+from roofdesk.service.loading import AnyPath, resolve_machine
 
 
 def parse_change(

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from os import PathLike
 
-from roofdesk.api.loading import resolve_machine
-from roofdesk.api.results import Json, machine_json, point_json
 from roofdesk.model.diagnosis import bytes_in_flight, diagnose, verdicts
 from roofdesk.model.estimates import Estimate, estimate
 from roofdesk.model.language_models import find_language_model
@@ -17,6 +15,8 @@ from roofdesk.model.ranking import compare_runs, rank_run
 from roofdesk.model.scenarios import Projection, Workload
 from roofdesk.model.whatif import describe, outcome_of
 from roofdesk.model.workloads import all_parameters, find_workload, with_model
+from roofdesk.service.loading import resolve_machine
+from roofdesk.service.results import Json, machine_json, point_json
 
 
 def place_workload(
