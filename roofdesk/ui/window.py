@@ -19,8 +19,8 @@ from roofdesk.ui.fields import finish_typing
 from roofdesk.ui.figures.exporting import FigureExporting
 from roofdesk.ui.help import Help
 from roofdesk.ui.importing.importing import Importing
-from roofdesk.ui.machine_tools import MachineTools
-from roofdesk.ui.measuring import Measuring
+from roofdesk.ui.machines.measuring import Measuring
+from roofdesk.ui.machines.tools import MachineTools
 from roofdesk.ui.sessions.files import SessionFiles
 from roofdesk.ui.status import JobIndicator, ProblemBar
 from roofdesk.ui.tab_order import order_tabs

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QSplitter, Q
 from roofdesk.ui.commands import Commands
 from roofdesk.ui.desk import Action, Desk
 from roofdesk.ui.inspector.inspector import Inspector
-from roofdesk.ui.kernel_table import KernelTable
 from roofdesk.ui.pages import Lazy
 from roofdesk.ui.plot.area import PlotArea
 from roofdesk.ui.project_tree import ProjectTree
 from roofdesk.ui.review.panel import ReviewPanel
+from roofdesk.ui.tables.kernel_table import KernelTable
 
 
 class Workspace(QSplitter):

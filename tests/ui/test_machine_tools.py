@@ -7,9 +7,9 @@ from roofdesk.importers.machines.machine_file import read_machine
 from roofdesk.model import edits
 from roofdesk.model.project import Ref
 from roofdesk.model.runs import Run
-from roofdesk.ui.machine_dialogs import DeriveDialog, ScaleDialog
-from roofdesk.ui.machine_picker import MachinePicker
-from roofdesk.ui.machine_tools import MachineTools
+from roofdesk.ui.machines.dialogs import DeriveDialog, ScaleDialog
+from roofdesk.ui.machines.picker import MachinePicker
+from roofdesk.ui.machines.tools import MachineTools
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from roofdesk.cli.main import main
 from roofdesk.importers.contract import ReadOptions
 from roofdesk.importers.table.reader import read_text
 from roofdesk.model.points import place
-from roofdesk.ui.mapping_dialog import MappingDialog, ask_mapping
+from roofdesk.ui.importing.mapping_dialog import MappingDialog, ask_mapping
 
 HEADLESS = "a, 2.5, 40\nb, 3, 50\n"
 

@@ -4,7 +4,7 @@ import pytest
 
 from roofdesk.measure import run
 from roofdesk.measure.topology import Computer, Core
-from roofdesk.ui.measuring import Measuring
+from roofdesk.ui.machines.measuring import Measuring
 
 
 @pytest.fixture

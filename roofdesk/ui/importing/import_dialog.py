@@ -20,7 +20,7 @@ from roofdesk.ui.fields import ChoiceField, Field, finish_typing, form_layout
 from roofdesk.ui.importing.importing import Purpose, Reading, read_all
 from roofdesk.ui.importing.plan import Outcome, Plan, are_parts
 from roofdesk.ui.jobs import Job
-from roofdesk.ui.kernel_model import KernelView
+from roofdesk.ui.tables.kernel_model import KernelView
 from roofdesk.ui.text import WrappingText, plain_label
 
 FROM_CATALOGUE = "catalogue"
@@ -153,7 +153,7 @@ class ImportDialog(PreviewDialog):
         self._update_preview()
 
     def _set_machine(self, run: Run, offered: dict[str, Machine], machine_id: str) -> None:
-        from roofdesk.ui.machine_picker import pick_machine
+        from roofdesk.ui.machines.picker import pick_machine
 
         if machine_id != FROM_CATALOGUE:
             self.plan.machines[run.id] = offered.get(machine_id)
@@ -169,7 +169,7 @@ class ImportDialog(PreviewDialog):
         self._read_again(reading, {**reading.choices, key: answer})
 
     def _map_columns(self, reading: Reading) -> None:
-        from roofdesk.ui.mapping_dialog import ask_mapping
+        from roofdesk.ui.importing.mapping_dialog import ask_mapping
 
         if (choices := ask_mapping(self.desk, reading.source, reading.choices)) is not None:
             self._read_again(reading, choices)

@@ -63,7 +63,7 @@ def read_all(
     def ask_or_warn(error: RoofdeskError) -> None:
         from roofdesk.importers.contract import NeedsChoice
         from roofdesk.importers.table.reader import NeedsMapping
-        from roofdesk.ui.mapping_dialog import ask_mapping
+        from roofdesk.ui.importing.mapping_dialog import ask_mapping
 
         if isinstance(error, NeedsMapping):
             choices = ask_mapping(desk, reading.source, reading.choices)

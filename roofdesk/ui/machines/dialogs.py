@@ -13,7 +13,7 @@ from roofdesk.model.runs import Run
 from roofdesk.model.units import Dimension
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import ChoiceField, Field, QuantityField, form_layout
-from roofdesk.ui.machine_preview import MachinePreviewDialog
+from roofdesk.ui.machines.preview import MachinePreviewDialog
 from roofdesk.ui.text import plain_label
 
 _PARTS: dict[derive.Part, str] = {"cores": "Cores", "sockets": "Sockets", "gpus": "GPUs"}

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from roofdesk.model.project import Project, Ref
 from roofdesk.report.kernel_columns import COLUMNS, KernelRows, TableColumn, all_rows
-from roofdesk.ui.row_selection import rows_in, selection_over
+from roofdesk.ui.tables.row_selection import rows_in, selection_over
 from roofdesk.ui.text import as_tooltip
 
 Index = QModelIndex | QPersistentModelIndex

@@ -11,7 +11,7 @@ from roofdesk.importers.machines import catalogue
 from roofdesk.model.edits import fresh_copy
 from roofdesk.model.machines import Machine
 from roofdesk.ui.desk import Desk
-from roofdesk.ui.machine_preview import MachinePreviewDialog
+from roofdesk.ui.machines.preview import MachinePreviewDialog
 from roofdesk.ui.text import as_tooltip, plain_label
 
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)

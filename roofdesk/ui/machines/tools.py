@@ -64,7 +64,7 @@ class MachineTools(QObject):
             run(machine)
 
     def _pick(self) -> None:
-        from roofdesk.ui.machine_picker import pick_machine
+        from roofdesk.ui.machines.picker import pick_machine
 
         waiting = (run for run in self._document.project.runs.values() if not run.machine_id)
         if machine := pick_machine(self._desk, next(filter(None, (run.provenance.device for run in waiting)), "")):
@@ -72,12 +72,12 @@ class MachineTools(QObject):
             self._document.select([Ref("machine", machine.id)])
 
     def _derive(self) -> None:
-        from roofdesk.ui.machine_dialogs import DeriveDialog
+        from roofdesk.ui.machines.dialogs import DeriveDialog
 
         DeriveDialog(self._desk).open()
 
     def _scale(self, machine: Machine) -> None:
-        from roofdesk.ui.machine_dialogs import ScaleDialog
+        from roofdesk.ui.machines.dialogs import ScaleDialog
 
         ScaleDialog(self._desk, machine).open()
 

@@ -1,0 +1,1 @@
+"""Fetching, deriving, scaling, measuring and keeping machines."""

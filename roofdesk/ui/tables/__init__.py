@@ -1,0 +1,1 @@
+"""The kernel table, and what the window's tables share."""
