@@ -24,7 +24,9 @@ from roofdesk.report.html import write_report
 from roofdesk.report.outputs import require_points, write_figure
 from roofdesk.service.analysis import comparison_json, diagnosis_json, place_workload, projection_json, ranking_json
 from roofdesk.service.changes import applied_to, parse_change
-from roofdesk.service.loading import AnyPath, InputOptions, add_inputs, load, read_inputs, resolve_machine
+from roofdesk.service.loading import add_inputs, load
+from roofdesk.service.machines import resolve_machine
+from roofdesk.service.reading import AnyPath, InputOptions, read_inputs
 from roofdesk.service.results import Json, analyze
 from roofdesk.storage.session import save_session as save
 from roofdesk.storage.session import update_session

@@ -10,7 +10,8 @@ from roofdesk.cli.output import print_notices, printable
 from roofdesk.model.notices import project_notices
 from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
-from roofdesk.service.loading import add_inputs, read_inputs
+from roofdesk.service.loading import add_inputs
+from roofdesk.service.reading import read_inputs
 from roofdesk.storage.session import update_session
 
 

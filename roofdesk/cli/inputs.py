@@ -8,7 +8,8 @@ from roofdesk.errors import ReadError, RoofdeskError
 from roofdesk.importers.source import Source
 from roofdesk.model.notices import project_notices
 from roofdesk.model.project import Project
-from roofdesk.service.loading import InputOptions, Loaded, add_inputs, read_inputs
+from roofdesk.service.loading import Loaded, add_inputs
+from roofdesk.service.reading import InputOptions, read_inputs
 
 
 def add_machine_arguments(parser: ArgumentParser) -> None:

@@ -14,7 +14,7 @@ from roofdesk.importers.machines.machine_file import write_machine
 from roofdesk.model.derive import Cpu, Part, derive_cpu, scale_machine
 from roofdesk.model.machines import Machine
 from roofdesk.model.units import Dimension, format_number, format_rate, parse_quantity
-from roofdesk.service.loading import resolve_machine
+from roofdesk.service.machines import resolve_machine
 from roofdesk.service.results import Json, machine_json
 
 _SPECIFICATION = ("cores", "clock", "vector_bits", "channels", "memory_speed")

@@ -14,7 +14,8 @@ from roofdesk.model.scenarios import Workload
 from roofdesk.model.units import format_number, format_rate
 from roofdesk.model.workloads import BUILT_IN, find_workload, model_of, own_workload, parse_parameters
 from roofdesk.service.analysis import place_workload, workload_json
-from roofdesk.service.loading import load, resolve_machine
+from roofdesk.service.loading import load
+from roofdesk.service.machines import resolve_machine
 
 
 def add_arguments(parser: ArgumentParser) -> None:

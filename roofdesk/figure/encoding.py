@@ -18,7 +18,7 @@ from roofdesk.model.figures import Encoding, Style
 from roofdesk.model.machines import Ceiling
 from roofdesk.model.names import display_names
 from roofdesk.model.points import points_of
-from roofdesk.model.ranking import lineage
+from roofdesk.model.runs import line_heads
 
 SLOTS = len(SHAPES)
 """How many categories a channel can tell apart. Any beyond share one look, as "other"."""
@@ -168,7 +168,7 @@ class Encoder:
                 {op: op.replace(hardware.UNSPECIFIED, "unknown precision") for op in (*everywhere, *cast.op_class)},
             )
         if encoding == "kernel":
-            roots = lineage(project)
+            roots = line_heads(project.kernels)
             origins = np.array([roots.get(kernel_id, kernel_id) for kernel_id in cast.kernel_id], object)
             return _categorise(encoding, origins[owner], display_names(project), weights=cast.seconds[owner])
         if encoding == "tag":

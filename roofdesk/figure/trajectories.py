@@ -10,9 +10,8 @@ import numpy as np
 from roofdesk.figure.cast import Cast
 from roofdesk.figure.geometry import Rows
 from roofdesk.figure.visibility import Content
-from roofdesk.model.ranking import lineage
 from roofdesk.model.record import cached_by_identity
-from roofdesk.model.runs import Kernel
+from roofdesk.model.runs import Kernel, line_heads
 
 MOST_AUTOMATIC, MOST_ASKED_FOR = 24, 300
 """Only so many trajectories, those that take the most time, get arrows."""
@@ -57,7 +56,7 @@ def trajectories_of(content: Content, cast: Cast, rows: Rows) -> list[Trajectory
 def _across_runs(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
     """Within each machine; from machine to machine only if each ran the kernel once, and, unasked, only between two."""
     may_change_machine = len(content.rows) == 2 or content.figure.trajectory == "runs"
-    roots = lineage(content.project)
+    roots = line_heads(content.project.kernels)
     machine_of = {run.id: run.machine_id for run in content.project.runs.values()}
     by_kernel: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, kernel_id, run_id in zip(rows.tolist(), cast.kernel_id[rows], cast.run_id[rows], strict=True):

@@ -15,8 +15,8 @@ from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.names import display_names
 from roofdesk.model.points import Points, points_of
 from roofdesk.model.project import Project
-from roofdesk.model.ranking import lineage
 from roofdesk.model.record import cached_by_identity
+from roofdesk.model.runs import line_heads
 
 FEW_CEILINGS = 6
 """Up to this many in all, every ceiling is shown."""
@@ -124,7 +124,7 @@ class Content:
 
     def origins(self, run_id: str, rows: Rows) -> list[str]:
         """For each row, the id that its kernel shares with those that it continues under another name."""
-        roots, kernel_ids = lineage(self.project), self.points[run_id].kernel_ids
+        roots, kernel_ids = line_heads(self.project.kernels), self.points[run_id].kernel_ids
         return [roots.get(kernel_ids[row], kernel_ids[row]) for row in rows.tolist()]
 
     @cached_property

@@ -1,76 +1,109 @@
 """Edits that bring imported runs and machines into a project."""
 
+import hashlib
 import math
+import re
 from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
 from roofdesk.model import edits
-from roofdesk.model.machines import Machine
+from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.project import Project
 from roofdesk.model.record import new_id
+from roofdesk.model.references import pruned
 from roofdesk.model.runs import Kernel, Run
 
-SAME_CEILING = 0.002
-"""Ceilings read from two profiles of one device differ by the jitter of its clock."""
+CLOCK_JITTER = 0.002
+"""Ceilings derived from two profiles of one device differ by up to this. Any others must be equal to be the same."""
 
 
-def same_machine(project: Project, machine: Machine) -> Machine | None:
-    """The project's own copy of `machine`, if it has one."""
+def same_machine(machines: Iterable[Machine], machine: Machine) -> Machine | None:
+    """The one of `machines` that is a copy of `machine`: called the same, and bounding every kernel alike."""
 
-    def roofs(of: Machine) -> list[tuple[str, str, float]]:
-        return sorted((ceiling.resource, ceiling.variant, ceiling.rate) for ceiling in of.ceilings.values())
+    def ceilings(of: Machine) -> list[Ceiling]:
+        return [*of.reference_ceilings, *sorted(of.ceilings.values(), key=lambda c: (c.resource, c.variant, c.rate))]
 
     def matches(other: Machine) -> bool:
         return (
-            other.name.startswith(machine.name)
+            _without_number(other.name) == _without_number(machine.name)
             and len(other.ceilings) == len(machine.ceilings)
-            and all(
-                ours[:2] == theirs[:2] and math.isclose(ours[2], theirs[2], rel_tol=SAME_CEILING)
-                for ours, theirs in zip(roofs(other), roofs(machine), strict=True)
-            )
+            and set(other.separate_units) == set(machine.separate_units)
+            and all(map(_same_ceiling, ceilings(other), ceilings(machine)))
         )
 
-    return next(filter(matches, project.machines.values()), None)
+    return min(filter(matches, machines), key=lambda other: other.id != machine.id, default=None)
+
+
+def _without_number(name: str) -> str:
+    return re.sub(r"( \(\d+\))+$", "", name) if name.endswith(")") else name
+
+
+def _same_ceiling(one: Ceiling, other: Ceiling) -> bool:
+    jitters = one.basis == other.basis == "derived" and one.source and one.source == other.source
+    tolerance = CLOCK_JITTER if jitters else 1e-12
+    same_kind = (one.resource, one.variant) == (other.resource, other.variant)
+    return same_kind and math.isclose(one.rate, other.rate, rel_tol=tolerance)
+
+
+def adopt_machine(project: Project, machine: Machine) -> tuple[Project, Machine]:
+    """The project with its own copy of `machine`, which it may have already, and that copy."""
+    if own := same_machine(project.machines.values(), machine):
+        return project, own
+    name = edits.unused_name(machine.name, (other.name for other in project.machines.values()))
+    # Teammates who each add the same machine get the same ids, and so have it once after a merge.
+    roofs = [(c.resource, c.variant, c.rate, c.label, c.basis, c.source, c.note) for c in machine.ceilings.values()]
+    seed = repr((name, machine.scope, machine.separate_units, machine.note, roofs))
+    ids = [hashlib.blake2b(f"{n}{seed}".encode(), digest_size=6).hexdigest() for n in range(len(roofs) + 1)]
+    own = replace(edits.fresh_copy(machine, None if ids[0] in project.machines else ids), name=name)
+    return edits.put(project, own), own
 
 
 def add_runs(
     project: Project, runs: Iterable[Run], kernels: Mapping[str, Kernel], machines: Iterable[Machine] = ()
 ) -> Project:
     """Add runs, each named and identified apart from the others. Their machines are the project's or in `machines`."""
-    runs = list(runs)
-    adopted: dict[str, str] = {}
+    runs, adopted, had_machines = list(runs), dict[str, str](), bool(project.machines)
     for machine in machines:
-        known = same_machine(project, machine)
-        if known is None:
-            known = edits.fresh_copy(machine) if machine.id in project.machines else machine
-            if any(run.machine_id == machine.id for run in runs):
-                taken = (other.name for other in project.machines.values())
-                project = edits.put(project, replace(known, name=edits.unused_name(known.name, taken)))
-            else:
-                project = edits.add_machine(project, known)
-        adopted[machine.id] = known.id
+        project, own = adopt_machine(project, machine)
+        adopted[machine.id] = own.id
+    if not runs and not had_machines and len(project.machines) == 1:
+        # Ceilings that come alone are for the runs that were waiting for some.
+        project = edits.put(project, *(replace(run, machine_id=own.id) for run in project.runs.values()))
+    all_runs, names = dict(project.runs), {run.name for run in project.runs.values()}
     for run in runs:
         added = replace(
-            run,
-            id=new_id() if run.id in project.runs else run.id,
-            name=edits.unused_name(run.name, (other.name for other in project.runs.values())),
+            with_own_tags(run, kernels, project.kernels),
+            id=new_id() if run.id in all_runs else run.id,
+            name=edits.unused_name(run.name, names),
             machine_id=adopted.get(run.machine_id, run.machine_id),
         )
-        project = _with_run(project, added, kernels)
-    return project
+        all_runs[added.id] = added
+        names.add(added.name)
+    return _with_kernels(replace(project, runs=all_runs), runs, kernels)
 
 
 def replace_measurements(project: Project, run_id: str, newer: Run, kernels: Mapping[str, Kernel]) -> Project:
     """Give a run the numbers of `newer`. Its name, machine, styling and the notes on surviving kernels stay."""
-    run = replace(project.runs[run_id], launches=newer.launches, entries=newer.entries, provenance=newer.provenance)
-    return edits.prune(_with_run(project, run, kernels))
+    fields = {"launches": newer.launches, "entries": newer.entries, "provenance": newer.provenance}
+    run = replace(project.runs[run_id], **fields, tags=with_own_tags(newer, kernels, project.kernels).tags)
+    return pruned(_with_kernels(edits.put(project, run), [run], kernels))
 
 
-def _with_run(project: Project, run: Run, kernels: Mapping[str, Kernel]) -> Project:
+def _with_kernels(project: Project, runs: list[Run], kernels: Mapping[str, Kernel]) -> Project:
     # A kernel that the project knows keeps the name, tags and links that the user gave it.
-    unknown = (kernels[kernel_id] for kernel_id in run.kernel_ids if kernel_id not in project.kernels)
-    return edits.put(project, run, *unknown)
+    unknown = {key: kernels[key] for run in runs for key in run.kernel_ids if key not in project.kernels}
+    return replace(project, kernels=project.kernels | unknown) if unknown else project
+
+
+def with_own_tags(run: Run, given: Mapping[str, Kernel], known: Mapping[str, Kernel]) -> Run:
+    """`run`, holding those tags of its file's kernels, `given`, that the `known` kernels do not have alike."""
+    tags = {}
+    for key in run.kernel_ids if known and given is not known else ():
+        if given[key].tags and key in known and known[key] is not given[key]:
+            own = given[key].tags | run.tags.get(key, {})
+            tags[key] = {name: value for name, value in own.items() if known[key].tags.get(name) != value}
+    return replace(run, tags={key: own for key, own in (run.tags | tags).items() if own}) if tags else run
 
 
 def likely_machine(project: Project, run: Run) -> Machine | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace as replace_columns
+from itertools import count
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from roofdesk.model.machines import TYPED_IN, Ceiling, Machine, ceilings_by_id
 from roofdesk.model.points import point_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.record import new_id
+from roofdesk.model.references import pruned
 from roofdesk.model.runs import Entry, Kernel, Run, new_kernel
 from roofdesk.model.scenarios import Projection, Workload
 from roofdesk.model.threads import NamedView, Thread
@@ -53,8 +55,8 @@ def remove(project: Project, kind: type[Member], *record_ids: str) -> Project:
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:
-    names = set(taken)
-    candidates = (name if number == 1 else f"{name} ({number})" for number in range(1, len(names) + 2))
+    names = taken if isinstance(taken, set) else set(taken)
+    candidates = (name if number == 1 else f"{name} ({number})" for number in count(1))
     return next(candidate for candidate in candidates if candidate not in names)
 
 
@@ -96,11 +98,13 @@ def set_ceiling(project: Project, machine_id: str, ceiling: Ceiling) -> Project:
     return pick_reference(project, machine_id, ceiling)
 
 
-def fresh_copy(machine: Machine) -> Machine:
-    """The same machine under new ids, to be added to a project."""
-    copies = {old_id: replace(ceiling, id=new_id()) for old_id, ceiling in machine.ceilings.items()}
+def fresh_copy(machine: Machine, ids: Iterable[str] | None = None) -> Machine:
+    """The same machine, to be added to a project. It and then its ceilings take `ids`, by default random ones."""
+    fresh = iter(new_id, None) if ids is None else iter(ids)
+    machine_id = next(fresh)
+    copies = {old_id: replace(ceiling, id=next(fresh)) for old_id, ceiling in machine.ceilings.items()}
     references = {resource: copies[old_id].id for resource, old_id in machine.references.items() if old_id in copies}
-    return replace(machine, id=new_id(), ceilings=ceilings_by_id(copies.values()), references=references)
+    return replace(machine, id=machine_id, ceilings=ceilings_by_id(copies.values()), references=references)
 
 
 def add_machine(project: Project, machine: Machine) -> Project:
@@ -186,8 +190,14 @@ def move_run(project: Project, run_id: str, places: int) -> Project:
 
 
 def add_tags(project: Project, kernel_ids: Iterable[str], tags: Mapping[str, str]) -> Project:
-    kernels = map(project.kernels.__getitem__, kernel_ids)
-    return put(project, *(replace(kernel, tags={**kernel.tags, **tags}) for kernel in kernels))
+    """Tag kernels in every run, over whatever their files said."""
+    kernels = {key: replace(project.kernels[key], tags={**project.kernels[key].tags, **tags}) for key in kernel_ids}
+    runs = (
+        replace(run, tags={key: _without(own, tags) if key in kernels else own for key, own in run.tags.items()})
+        for run in project.runs.values()
+        if run.tags
+    )
+    return put(project, *kernels.values(), *runs)
 
 
 def show(project: Project, figure_id: str, shown: Mapping[str, bool]) -> Project:
@@ -199,7 +209,9 @@ def set_view(project: Project, figure_id: str, view: View | None) -> Project:
     return change(project, Figure, project.view_owner(figure_id).id, view=view)
 
 
-def duplicate(project: Project, refs: Iterable[Ref]) -> Project:
+def duplicate(project: Project, refs: Collection[Ref]) -> Project:
+    for run_id, kernel_ids in _points_by_run(refs).items():
+        project = _duplicate_points(project, project.runs[run_id], kernel_ids)
     for ref in refs:
         if ref.kind == "machine":
             project = add_machine(project, fresh_copy(project.machines[ref.id]))
@@ -210,8 +222,6 @@ def duplicate(project: Project, refs: Iterable[Ref]) -> Project:
         elif ref.kind == "run":
             name = unused_name(project.runs[ref.id].name, (run.name for run in project.runs.values()))
             project = put(project, replace(project.runs[ref.id], id=new_id(), name=name))
-        elif ref.kind == "point":
-            project = add_kernel(project, ref.run_id, project.kernels[ref.id].name, entry_of(project, ref))
         elif ref.kind == "annotation":
             project = put(project, replace(project.annotations[ref.id], id=new_id(), offset=None))
         elif ref.kind == "figure":
@@ -227,6 +237,20 @@ def entry_of(project: Project, ref: Ref) -> Entry:
     return Entry("counted", point.amounts, point.seconds or None)
 
 
+def _duplicate_points(project: Project, run: Run, kernel_ids: list[str]) -> Project:
+    taken = {project.kernels[kernel_id].name for kernel_id in run.kernel_ids}
+    kernels, entries = dict(project.kernels), dict(run.entries)
+    for kernel_id in kernel_ids:
+        original = project.kernels[kernel_id]
+        # Rows that share a name keep what tells them apart, and so may share the new name too.
+        copy = new_kernel(unused_name(original.name, taken), original.qualifiers, run.tags_of(original))
+        if not original.qualifiers:
+            taken.add(copy.name)
+        kernels.setdefault(copy.id, copy)
+        entries[copy.id] = entry_of(project, Ref("point", kernel_id, run.id))
+    return put(replace(project, kernels=kernels), replace(run, entries=entries))
+
+
 def _duplicate_figure(project: Project, figure: Figure) -> Project:
     copy = replace(figure, id=new_id(), name=unused_name(figure.name, (f.name for f in project.figures.values())))
     placed: list[Annotation | Projection] = [*project.annotations.values(), *project.projections.values()]
@@ -238,60 +262,32 @@ def delete(project: Project, refs: Collection[Ref]) -> Project:
     ids = {ref.id for ref in refs if ref.kind != "point"}
     if not project.figures.keys() - ids:
         raise RoofdeskError("A session needs at least one figure.")
-    machines = {
-        machine_id: replace(machine, ceilings=_without(machine.ceilings, ids))
-        if ids & machine.ceilings.keys()
-        else machine
-        for machine_id, machine in _without(project.machines, ids).items()
-    }
+    machines = _without(project.machines, ids)
+    for machine in machines.values():
+        if not ids.isdisjoint(machine.ceilings):
+            references = {resource: key for resource, key in machine.references.items() if key not in ids}
+            machines[machine.id] = replace(machine, ceilings=_without(machine.ceilings, ids), references=references)
     runs = _without(project.runs, ids)
-    for run_id, run in runs.items():
-        if gone := {ref.id for ref in refs if ref.run_id == run_id}:
-            run = replace(run, launches=run.launches.without_kernels(gone), entries=_without(run.entries, gone))
-        runs[run_id] = replace(run, machine_id="") if run.machine_id in ids else run
+    for run_id, kernel_ids in _points_by_run(refs).items():
+        if run := runs.get(run_id):
+            gone = set(kernel_ids)
+            runs[run_id] = replace(
+                run, launches=run.launches.without_kernels(gone), entries=_without(run.entries, gone)
+            )
     figures = {
         figure_id: replace(figure, view_from="", view=project.view_of(figure_id)) if figure.view_from in ids else figure
         for figure_id, figure in _without(project.figures, ids).items()
     }
-    return prune(
-        replace(
-            project,
-            machines=machines,
-            runs=runs,
-            figures=figures,
-            annotations=_without(project.annotations, ids),
-            projections=_without(project.projections, ids),
-        )
-    )
+    placed = {"annotations": _without(project.annotations, ids), "projections": _without(project.projections, ids)}
+    return pruned(replace(project, machines=machines, runs=runs, figures=figures, **placed))
 
 
-def prune(project: Project) -> Project:
-    """Drop kernels that no run measures, and whatever was placed on something that is gone."""
-    measured = {run_id: set(run.kernel_ids) for run_id, run in project.runs.items()}
-    used = set[str]().union(*measured.values())
-
-    def holds(annotation: Annotation) -> bool:
-        return annotation.figure_id in project.figures and all(
-            (anchor.kind != "point" or anchor.id in measured.get(anchor.run_id, ()))
-            and (anchor.kind != "ceiling" or project.find_ceiling(anchor.id))
-            for anchor in filter(None, (annotation.anchor, annotation.end))
-        )
-
-    def applies(projection: Projection) -> bool:
-        return (
-            projection.figure_id in project.figures
-            and projection.kernel_id in measured.get(projection.run_id, ())
-            and projection.machine_id in ("", *project.machines)
-        )
-
-    unused = project.kernels.keys() - used
-    return replace(
-        project,
-        kernels=_without(project.kernels, unused) if unused else project.kernels,
-        annotations={key: annotation for key, annotation in project.annotations.items() if holds(annotation)},
-        projections={key: projection for key, projection in project.projections.items() if applies(projection)},
-        views={key: view for key, view in project.views.items() if view.figure_id in project.figures},
-    )
+def _points_by_run(refs: Iterable[Ref]) -> dict[str, list[str]]:
+    kernel_ids: dict[str, list[str]] = {}
+    for ref in refs:
+        if ref.kind == "point":
+            kernel_ids.setdefault(ref.run_id, []).append(ref.id)
+    return kernel_ids
 
 
 def _without(mapping: Mapping[str, Value], keys: Collection[str]) -> dict[str, Value]:

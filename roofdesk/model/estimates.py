@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits, hardware
+from roofdesk.model.adding import adopt_machine, same_machine
 from roofdesk.model.bounds import Bounds
 from roofdesk.model.launches import Column
 from roofdesk.model.machines import Machine
@@ -259,13 +260,8 @@ def add_estimates(project: Project, *estimates: Estimate) -> Project:
 def _add_estimate(project: Project, placed: Estimate) -> Project:
     if placed.point.attainable is None:
         raise RoofdeskError(placed.notice)
-    machine = _own_copy(project, placed.machine)
+    project, machine = adopt_machine(project, placed.machine)
     run = _run_on(project, machine)
-    if machine is None:
-        name = edits.unused_name(placed.machine.name, (other.name for other in project.machines.values()))
-        machine = replace(edits.fresh_copy(placed.machine), name=name)
-        # Not add_machine, which would hand it the runs that have no machine.
-        project = edits.put(project, machine)
     if run is None:
         name = edits.unused_name(f"Workloads on {machine.name}", (other.name for other in project.runs.values()))
         run = Run(name, machine.id, provenance=Provenance(TOOL))
@@ -279,16 +275,8 @@ def _add_estimate(project: Project, placed: Estimate) -> Project:
 
 def kept_point(project: Project, placed: Estimate) -> Ref | None:
     """Where `add_estimates` has put it."""
-    run, kernel_id = _run_on(project, _own_copy(project, placed.machine)), placed.kernel.id
+    run, kernel_id = _run_on(project, same_machine(project.machines.values(), placed.machine)), placed.kernel.id
     return Ref("point", kernel_id, run.id) if run and kernel_id in run.entries else None
-
-
-def _own_copy(project: Project, machine: Machine) -> Machine | None:
-    def roofs(of: Machine) -> list[tuple[str, float]]:
-        return [(ceiling.resource, ceiling.rate) for ceiling in of.reference_ceilings]
-
-    alike = (own for own in project.machines.values() if own.name.startswith(machine.name))
-    return next((own for own in alike if roofs(own) == roofs(machine)), None)
 
 
 def _run_on(project: Project, machine: Machine | None) -> Run | None:

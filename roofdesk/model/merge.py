@@ -15,7 +15,7 @@ from roofdesk.model.launches import Launches
 from roofdesk.model.lineage import Branch, Lineage, Stamp, Version
 from roofdesk.model.project import Project
 from roofdesk.model.record import Record, cached_by_identity, new_id
-from roofdesk.model.references import needs, repaired
+from roofdesk.model.references import needs, pruned
 from roofdesk.model.stamps import (
     ABSENT,
     BOOKKEEPING,
@@ -94,7 +94,7 @@ class Merge:
             files = files | theirs.lineage.files
         # Whatever is mended from here on is an unsaved change, and gets its stamp like any other.
         project = replace(content, lineage=Lineage(Version(content, stamps, seen), files))
-        project = edits.prune(repaired(replace(project, figures=project.figures or Project().figures)))
+        project = pruned(replace(project, figures=project.figures or Project().figures))
         project = edits.remove(
             project, Thread, *(key for key, thread in project.threads.items() if not thread.comments)
         )

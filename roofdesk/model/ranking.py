@@ -16,7 +16,7 @@ from roofdesk.model.phrases import counted, format_factor, format_seconds
 from roofdesk.model.points import ABOVE_ROOF, Points, points_of
 from roofdesk.model.project import Project
 from roofdesk.model.record import cached_by_identity
-from roofdesk.model.runs import Kernel, Run
+from roofdesk.model.runs import Kernel, Run, line_heads
 
 Rows = NDArray[np.intp]
 
@@ -211,7 +211,7 @@ def compare_runs(project: Project, before_id: str, after_id: str) -> Comparison:
 
 @cached_by_identity(4)
 def _compare(before: Points, after: Points, kernels: Mapping[str, Kernel]) -> Comparison:
-    roots, rows = _lineage(kernels), dict[str, int]()
+    roots, rows = line_heads(kernels), dict[str, int]()
     codes = [
         np.array([rows.setdefault(roots.get(kernel, kernel), len(rows)) for kernel in points.kernel_ids], np.intp)
         for points in (before, after)
@@ -226,7 +226,7 @@ def likely_pair(project: Project) -> tuple[str, str]:
 
 @cached_by_identity(2)
 def _likely_pair(runs: Mapping[str, Run], kernels: Mapping[str, Kernel]) -> tuple[str, str]:
-    roots = _lineage(kernels)
+    roots = line_heads(kernels)
     lines = {run.id: {roots.get(kernel, kernel) for kernel in run.kernel_ids} for run in runs.values()}
 
     def fit(pair: tuple[Run, Run]) -> tuple[bool, bool]:
@@ -238,26 +238,7 @@ def _likely_pair(runs: Mapping[str, Run], kernels: Mapping[str, Kernel]) -> tupl
 
 def match_kernels(project: Project, before_ids: Sequence[str], after_ids: Sequence[str]) -> Project:
     """Make these kernels of two runs count as one: renamed, fused or split."""
-    roots = lineage(project)
+    roots = line_heads(project.kernels)
     # Linking the first of each line keeps the links that they already have.
     first, *others = dict.fromkeys(roots.get(kernel, kernel) for kernel in (*before_ids, *after_ids))
     return edits.put(project, *(replace(project.kernels[kernel], same_as=first) for kernel in others))
-
-
-def lineage(project: Project) -> dict[str, str]:
-    """By id of a kernel that continues another: the id of the first of its line. Use `lineage.get(id, id)`."""
-    return _lineage(project.kernels)
-
-
-@cached_by_identity(4)
-def _lineage(kernels: Mapping[str, Kernel]) -> dict[str, str]:
-    links = {kernel.id: kernel.same_as for kernel in kernels.values() if kernel.same_as in kernels}
-    roots: dict[str, str] = {}
-    for kernel_id in links:
-        path: dict[str, None] = {}
-        # Merged copies can link kernels in a ring, which ends where it closes.
-        while kernel_id in links and kernel_id not in roots and kernel_id not in path:
-            path[kernel_id] = None
-            kernel_id = links[kernel_id]
-        roots.update(dict.fromkeys(path, roots.get(kernel_id, kernel_id)))
-    return roots

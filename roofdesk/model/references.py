@@ -1,28 +1,72 @@
 """What refers to what, and mending references to things that are gone."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from msgspec.structs import replace
 
-from roofdesk.model import edits
+from roofdesk.model.figures import Annotation
 from roofdesk.model.project import Project
+from roofdesk.model.runs import Kernel, line_heads
+from roofdesk.model.scenarios import Projection
 from roofdesk.model.stamps import Address
 
 
-def repaired(project: Project) -> Project:
-    """`project` as it would be had each missing thing been deleted in the window. Kernels and threads all stay."""
+def pruned(project: Project) -> Project:
+    """`project` repaired, and without the kernels that no run measures or anything that was said of them."""
+    project = repaired(project)
     runs = {
-        run_id: run if run.machine_id in ("", *project.machines) else replace(run, machine_id="")
+        run_id: replace(run, tags={key: run.tags[key] for key in run.kernel_ids if key in run.tags})
         for run_id, run in project.runs.items()
+        if run.tags and run.tags.keys() - run.kernel_ids
     }
-    figures = {
-        figure_id: figure if figure.view_from in ("", *project.figures) else replace(figure, view_from="")
-        for figure_id, figure in project.figures.items()
-    }
-    project = replace(project, runs=runs, figures=figures)
-    if not (project.annotations or project.projections or project.views):
-        return project
-    return replace(edits.prune(project), kernels=project.kernels)
+    used = set[str]().union(*(run.kernel_ids for run in project.runs.values()))
+    kernels = project.kernels if used >= project.kernels.keys() else _relinked(project.kernels, used)
+    return replace(project, kernels=kernels, runs=project.runs | runs if runs else project.runs)
+
+
+def _relinked(kernels: dict[str, Kernel], kept: set[str]) -> dict[str, Kernel]:
+    """The `kept` kernels. Those that counted as one still do, whichever of their line has gone."""
+    origins, heads = line_heads(kernels), dict[str, str]()
+    result = {key: kernel for key, kernel in kernels.items() if key in kept}
+    for key, kernel in result.items():
+        if key in origins and kernel.same_as not in kept:
+            head = origins[key] if origins[key] in kept else heads.setdefault(origins[key], key)
+            result[key] = replace(kernel, same_as="" if head == key else head)
+    return result
+
+
+def repaired(project: Project) -> Project:
+    """`project` without whatever was placed on something that is gone. Kernels and threads all stay."""
+    machine_ids, figure_ids = {"", *project.machines}, project.figures.keys()
+    ceiling_ids = {key for machine in project.machines.values() for key in machine.ceilings}
+
+    @cache
+    def measured(run_id: str) -> set[str]:
+        return set(project.runs[run_id].kernel_ids) if run_id in project.runs else set()
+
+    def holds(annotation: Annotation) -> bool:
+        return annotation.figure_id in figure_ids and all(
+            (anchor.kind != "point" or anchor.id in measured(anchor.run_id))
+            and (anchor.kind != "ceiling" or anchor.id in ceiling_ids)
+            for anchor in filter(None, (annotation.anchor, annotation.end))
+        )
+
+    def applies(projection: Projection) -> bool:
+        is_placed = projection.figure_id in figure_ids and projection.machine_id in machine_ids
+        return is_placed and projection.kernel_id in measured(projection.run_id)
+
+    return replace(
+        project,
+        runs={k: r if r.machine_id in machine_ids else replace(r, machine_id="") for k, r in project.runs.items()},
+        figures={
+            key: replace(figure, view_from="") if figure.view_from and figure.view_from not in figure_ids else figure
+            for key, figure in project.figures.items()
+        },
+        annotations={key: annotation for key, annotation in project.annotations.items() if holds(annotation)},
+        projections={key: projection for key, projection in project.projections.items() if applies(projection)},
+        views={key: view for key, view in project.views.items() if view.figure_id in figure_ids},
+    )
 
 
 def needs(project: Project) -> Iterator[tuple[Address, Address]]:

@@ -8,7 +8,7 @@ from msgspec import field
 
 from roofdesk.model import hardware
 from roofdesk.model.launches import Launches
-from roofdesk.model.record import Record, new_id
+from roofdesk.model.record import Record, cached_by_identity, new_id
 from roofdesk.model.units import require_amount
 
 EntryKind = Literal["counted", "rated", "analytic"]
@@ -43,6 +43,21 @@ def new_kernel(name: str, qualifiers: Mapping[str, str] | None = None, tags: Map
     )
     kernel_id = hashlib.blake2b(identity.encode(errors="replace"), digest_size=8).hexdigest()
     return Kernel(kernel_id, name, dict(qualifiers or {}), dict(tags or {}))
+
+
+@cached_by_identity(4)
+def line_heads(kernels: Mapping[str, Kernel]) -> dict[str, str]:
+    """By id of a kernel that continues another: the id of the first of its line. Use `heads.get(id, id)`."""
+    links = {kernel.id: kernel.same_as for kernel in kernels.values() if kernel.same_as and kernel.same_as in kernels}
+    heads: dict[str, str] = {}
+    for kernel_id in links:
+        path: dict[str, None] = {}
+        # Merged copies can link kernels in a ring, which ends where it closes.
+        while kernel_id in links and kernel_id not in heads and kernel_id not in path:
+            path[kernel_id] = None
+            kernel_id = links[kernel_id]
+        heads.update(dict.fromkeys(path, heads.get(kernel_id, kernel_id)))
+    return heads
 
 
 def tags_text(tags: Mapping[str, str]) -> str:
@@ -111,7 +126,13 @@ class Run(Record, frozen=True):
     warmup: int = 0
     """How many of each kernel's first launches are left out."""
     note: str = ""
+    tags: dict[str, dict[str, str]] = {}
+    """By kernel id: where this run's file tags a kernel otherwise than an earlier one did."""
     id: str = field(default_factory=new_id)
+
+    def tags_of(self, kernel: Kernel) -> dict[str, str]:
+        own = self.tags.get(kernel.id)
+        return kernel.tags | own if own else kernel.tags
 
     @property
     def has_unspecified_work(self) -> bool:

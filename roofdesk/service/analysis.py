@@ -15,7 +15,7 @@ from roofdesk.model.ranking import compare_runs, rank_run
 from roofdesk.model.scenarios import Projection, Workload
 from roofdesk.model.whatif import describe, outcome_of
 from roofdesk.model.workloads import all_parameters, find_workload, with_model
-from roofdesk.service.loading import resolve_machine
+from roofdesk.service.machines import resolve_machine
 from roofdesk.service.results import Json, machine_json, point_json
 
 

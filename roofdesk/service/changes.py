@@ -11,7 +11,8 @@ from roofdesk.model.points import point_of
 from roofdesk.model.project import Project
 from roofdesk.model.scenarios import Projection
 from roofdesk.model.whatif import on_same_engine, parse_factor
-from roofdesk.service.loading import AnyPath, resolve_machine
+from roofdesk.service.machines import resolve_machine
+from roofdesk.service.reading import AnyPath
 
 
 def parse_change(

@@ -5,7 +5,7 @@ from roofdesk.errors import RoofdeskError
 from roofdesk.model import adding, edits
 from roofdesk.model.figures import Anchor, Annotation, Figure, View
 from roofdesk.model.history import History
-from roofdesk.model.machines import parse_ceiling
+from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id, parse_ceiling
 from roofdesk.model.notices import project_notices
 from roofdesk.model.points import point_of
 from roofdesk.model.project import FIRST_FIGURE_ID, Project, Ref
@@ -87,7 +87,9 @@ def test_reimport_keeps_names_and_notes():
 def test_two_profiles_of_one_device_share_a_machine_but_other_clocks_do_not():
     project = Project()
     for clock in (1.0, 1.0005, 1.2):
-        machine = machine_with({"FP32": 1e12 * clock}, "GPU")
+        machine = Machine(
+            "GPU", ceilings_by_id([Ceiling("FP32", 1e12 * clock, basis="derived", source="units * clock")])
+        )
         project = adding.add_runs(project, [Run("run", machine.id)], {}, [machine])
     assert [project.machine_of(run).name for run in project.runs.values()] == ["GPU", "GPU", "GPU (2)"]
     assert [run.name for run in project.runs.values()] == ["run", "run (2)", "run (3)"]

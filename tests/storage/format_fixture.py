@@ -49,7 +49,7 @@ def everything():
     )
     profiled = Run(
         "baseline", "gpu", launches_from_rows([dot.id, dot.id, axpy.id], rows), provenance=provenance, warmup=1,
-        note="cold", id="baseline",
+        note="cold", tags={dot.id: {"compiler": "clang"}}, id="baseline",
     )  # fmt: skip
     entries = {
         dot.id: Entry("counted", {"FP64": 2e9, "DRAM": 2.5e9}, 0.002),

@@ -12,7 +12,7 @@ from roofdesk.model.machines import Machine
 from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
-from roofdesk.service.loading import combined
+from roofdesk.service.reading import combined
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.entry.preview_dialog import PreviewDialog
 from roofdesk.ui.entry.resource_rows import OP_CLASS_CHOICES

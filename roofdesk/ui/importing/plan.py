@@ -18,7 +18,7 @@ from roofdesk.model.phrases import counted
 from roofdesk.model.points import place, points_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.runs import Run
-from roofdesk.service.loading import joined, standalone_machines
+from roofdesk.service.reading import joined, standalone_machines
 from roofdesk.ui.importing.importing import Purpose
 from roofdesk.ui.warming import warmed
 

@@ -1,0 +1,85 @@
+"""The machine that `--machine` and `--ceiling` mean."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from roofdesk.errors import ReadError, RoofdeskError
+from roofdesk.model import edits
+from roofdesk.model.adding import same_machine
+from roofdesk.model.machines import Machine, parse_ceiling
+from roofdesk.model.phrases import listed
+from roofdesk.model.project import Project
+from roofdesk.service.reading import AnyPath, InputOptions, read_inputs
+from roofdesk.storage.session import SUFFIX
+
+TYPED_MACHINE = "Custom machine"
+_FILE_SUFFIXES = (".toml", ".json", ".csv", ".txt", SUFFIX)
+
+
+def resolve_machine(
+    name_or_file: AnyPath | Machine | None,
+    ceilings: Sequence[str] = (),
+    project: Project | None = None,
+    incoming: Collection[Machine] = (),
+) -> Machine:
+    """A machine of `project`, of a file, of the catalogue or among `incoming`, with `ceilings` set.
+
+    Ceilings alone also define one. The result has the id of a machine of `project` only if it is that machine.
+    """
+    if name_or_file is None and not ceilings:
+        raise RoofdeskError('Give a machine: --machine "H100 SXM", or --ceiling "FP32=200 GFLOP/s" and so on.')
+    if name_or_file is None or isinstance(name_or_file, Machine):
+        machine = name_or_file or Machine(TYPED_MACHINE)
+    else:
+        machine = _find(str(name_or_file), (project or Project()).machines.values(), incoming)
+    scratch = edits.put(Project(), machine)
+    for text in ceilings:
+        scratch = edits.set_ceiling(scratch, machine.id, parse_ceiling(text))
+    return scratch.machines[machine.id]
+
+
+def _find(name: str, own: Collection[Machine], incoming: Collection[Machine]) -> Machine:
+    from roofdesk.importers.machines.catalogue import find_machine
+
+    if machine := named(name, own):
+        return machine
+    path = Path(name)
+    # A folder of results is often named after its machine, so only a file outranks the catalogue.
+    if path.is_file() or len(path.parts) > 1 or path.suffix.lower() in _FILE_SUFFIXES:
+        return named(name, incoming) or _machine_in(path)
+    try:
+        # Before any partial match: "M5" must not be taken for a session's "M5 Max".
+        machine = find_machine(name)
+    except RoofdeskError:
+        fitting = [machine for machine in (*own, *incoming) if _words(name) and _words(name) <= _words(machine.name)]
+        if machine := named(name, incoming) or (fitting[0] if len(fitting) == 1 else None):
+            return machine
+        if fitting:
+            raise RoofdeskError(f"{name!r} could be {_names(fitting, 'or')}. Give more of the name.") from None
+        raise
+    return named(machine.name, own) or machine
+
+
+def named(name: str, machines: Collection[Machine]) -> Machine | None:
+    return next((machine for machine in machines if machine.name.casefold() == name.strip().casefold()), None)
+
+
+def _machine_in(path: Path) -> Machine:
+    (found,) = read_inputs([path], InputOptions())
+    machines = list(found.machines.values() if isinstance(found, Project) else found.machines)
+    if not machines:
+        raise ReadError(path, "it holds no ceilings", remedy="Give a machine file, or a name from roofdesk machines.")
+    if not all(same_machine(machines[:1], machine) for machine in machines):
+        remedy = "Give it as an INPUT, or as the session, and name one with --machine."
+        raise ReadError(path, f"it holds several machines, {_names(machines, 'and')}", remedy=remedy)
+    # The file may be another copy of the session, in which the same ids have other ceilings.
+    return edits.fresh_copy(machines[0])
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def _names(machines: Sequence[Machine], conjunction: str) -> str:
+    return listed((f'"{machine.name}"' for machine in machines), conjunction)
