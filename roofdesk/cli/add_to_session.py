@@ -12,7 +12,7 @@ from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
 from roofdesk.service.loading import add_inputs
 from roofdesk.service.reading import read_inputs
-from roofdesk.storage.session import update_session
+from roofdesk.storage.session import has_content, update_session
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,15 +29,17 @@ def run(args: Namespace) -> None:
     summary: list[str] = []
 
     def add(before: Project) -> Project:
-        after, said = add_inputs(before if args.output.exists() else None, inputs, options)
+        after, said = add_inputs(before if has_content(args.output) else None, inputs, options)
         runs = {run_id: added for run_id, added in after.runs.items() if run_id not in before.runs}
         notices[:] = [*said, *project_notices(replace(after, runs=runs))]
-        summary[:] = [
+        added = [
             *(f"machine {machine.name}" for machine in after.machines.values() if machine.id not in before.machines),
-            *(f"run {added.name} ({counted(len(added.kernel_ids), 'kernel')})" for added in runs.values()),
+            *(f"run {run.name} ({counted(len(run.kernel_ids), 'kernel')})" for run in runs.values()),
         ]
+        changed = [old.name for old in before.machines.values() if after.machines[old.id] != old]
+        summary[:] = [f"{verb} {', '.join(what)}" for verb, what in (("added", added), ("changed", changed)) if what]
         return after
 
     update_session(args.output, add)
     print_notices(notices)
-    print(printable(f"{args.output}: added {', '.join(summary) or 'no new run or machine'}"))
+    print(printable(f"{args.output}: {'; '.join(summary) or 'no new run or machine'}"))

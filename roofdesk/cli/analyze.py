@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from roofdesk.cli.inputs import add_input_arguments, load_inputs, read_arguments
-from roofdesk.cli.output import print_json, print_notices, print_table, printable
+from roofdesk.cli.output import print_columns, print_json, print_notices, printable
 from roofdesk.model.machines import Machine
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
@@ -47,8 +47,5 @@ def _print_run(project: Project, measured: Run) -> None:
     print(printable(f"\n{measured.name}{f', on {machine.name}' if machine else ''}"))
     rows = KernelRows(project, [measured.id])
     columns = [column for column in COLUMNS if column.key not in ("run", "tags") and rows.has_values(column)]
-    print_table(
-        [column.title for column in columns],
-        zip(*(rows.texts(column) for column in columns), strict=True),
-        numeric=[column.title for column in columns if column.is_numeric],
-    )
+    numeric = [column.title for column in columns if column.is_numeric]
+    print_columns([[column.title, *rows.texts(column)] for column in columns], numeric=numeric)

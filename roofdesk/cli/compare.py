@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from roofdesk.cli.inputs import add_input_arguments, read_arguments
-from roofdesk.cli.output import print_json, print_notices, print_table, printable
+from roofdesk.cli.output import print_columns, print_json, print_notices, printable
 from roofdesk.errors import RoofdeskError
 from roofdesk.model.lookup import run_named
 from roofdesk.model.names import display_names
-from roofdesk.model.phrases import format_factor, format_seconds, listed
+from roofdesk.model.phrases import format_each, format_factor, format_seconds, listed
 from roofdesk.model.project import Project
 from roofdesk.model.ranking import compare_runs
 from roofdesk.model.runs import Run
@@ -32,19 +32,15 @@ def run(args: Namespace) -> None:
         return
     comparison, names = compare_runs(project, before.id, after.id), display_names(project)
     print(printable(f"{before.name} → {after.name}: {comparison.summary}\n"))
-    header = ("Kernel", "Before", "After", "Saved", "Speed-up", "Change")
-    rows = (
-        (
-            comparison.name(row, names),
-            format_seconds(comparison.before.seconds[row]),
-            format_seconds(comparison.after.seconds[row]),
-            format_seconds(comparison.seconds_saved[row]),
-            format_factor(comparison.speedup[row]),
-            comparison.change(row),
-        )
-        for row in comparison.order.tolist()
-    )
-    print_table(header, rows, numeric=header[1:-1])
+    order = comparison.order
+    numbers = {
+        "Before": format_each(format_seconds, comparison.before.seconds[order]),
+        "After": format_each(format_seconds, comparison.after.seconds[order]),
+        "Saved": format_each(format_seconds, comparison.seconds_saved[order]),
+        "Speed-up": format_each(format_factor, comparison.speedup[order]),
+    }
+    columns = {"Kernel": comparison.names(names)[order], **numbers, "Change": comparison.changes[order]}
+    print_columns([[title, *cells.tolist()] for title, cells in columns.items()], numeric=numbers)
 
 
 def _two_runs(project: Project, *names: str | None) -> list[Run]:

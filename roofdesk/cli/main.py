@@ -1,12 +1,14 @@
 """Finds the command, runs it, and turns every problem into one plain message."""
 
 import argparse
+import errno
 import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from roofdesk import __version__
 from roofdesk.errors import RoofdeskError
@@ -49,32 +51,53 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        return _run(arguments)
+        status = _run(arguments)
+        # Here, so that a closed pipe or a full disk is met below and not as Python exits.
+        sys.stdout.flush()
+        return status
     except RoofdeskError as error:
         problem = str(error)
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Keep Python's last flush from complaining.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has had enough.
+        _drop_output()
         return 141
     except Exception as error:
         if os.environ.get("ROOFDESK_DEBUG"):
             raise
-        problem = (
-            f"unexpected {type(error).__name__}: {error}. Set ROOFDESK_DEBUG=1 for details to put in a bug report."
-        )
+        problem = _problem_of(error)
     from roofdesk.cli.output import printable
 
     print(printable(f"roofdesk: {problem}"), file=sys.stderr)
     return 1
 
 
+def _drop_output() -> None:
+    """Keep Python's last flush from complaining."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _problem_of(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        _drop_output()
+        return f"Could not write the output: {error.strerror}."
+    return f"unexpected {type(error).__name__}: {error}. Set ROOFDESK_DEBUG=1 for details to put in a bug report."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, like every other problem."""
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
 def _run(arguments: list[str]) -> int:
     if arguments and arguments[0] in COMMANDS:
         name = arguments.pop(0)
         module, summary = COMMANDS[name]
-        parser = argparse.ArgumentParser(f"roofdesk {name}", description=f"{summary}.")
+        parser = _Parser(f"roofdesk {name}", description=f"{summary}.")
     else:
         module, parser = "window", _window_parser()
     try:
@@ -88,9 +111,9 @@ def _run(arguments: list[str]) -> int:
         raise
 
 
-def _window_parser() -> argparse.ArgumentParser:
+def _window_parser() -> _Parser:
     listing = "\n".join(f"  {name:<10}{summary}" for name, (_, summary) in COMMANDS.items())
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         "roofdesk",
         usage="roofdesk [INPUT...]\n       roofdesk COMMAND ...",
         description="Open the window, or run a command.",

@@ -9,7 +9,9 @@ from roofdesk.errors import RoofdeskError
 from roofdesk.model.diff import as_text, differences, dispute
 from roofdesk.model.merge import SIDES, Merge
 from roofdesk.model.phrases import counted
-from roofdesk.storage.session import load_session, write_session, writing
+from roofdesk.model.project import Project
+from roofdesk.model.stamps import differ
+from roofdesk.storage.session import has_content, load_session, write_session, writing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("theirs", type=Path, metavar="B", help="their copy")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="SESSION", help="it may be A or B")
     parser.add_argument("--prefer", choices=SIDES, help="who wins every conflict: ours is A, theirs is B")
+    parser.add_argument("--force", action="store_true", help="replace an output that holds other work")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -34,7 +37,24 @@ def run(args: argparse.Namespace) -> None:
                 "or decide them one by one with File > Merge a Copy in the window."
             )
         project = merge.result({conflict.address: args.prefer for conflict in merge.conflicts})
+        if not args.force:
+            _require_nothing_lost(args.output, project, merge, args.ours, args.theirs)
         write_session(project, args.output)
     if merge.conflicts:
         print(f"{conflicts} went to {args.prefer}.")
     print(printable(as_text(differences(ours, project, MAX_LINES))) or "Nothing new came in.")
+
+
+def _require_nothing_lost(output: Path, project: Project, merge: Merge, *inputs: Path) -> None:
+    """The output may be an earlier merge of these copies, but not a session that somebody has worked on."""
+    if not has_content(output) or any(map(output.samefile, inputs)):
+        return
+    again = Merge(project, load_session(output))
+    # An earlier merge may have given the same conflicts to the other side.
+    disputed = {conflict.address for conflict in again.conflicts}
+    is_new = disputed - {conflict.address for conflict in merge.conflicts}
+    if is_new or differ(again.result(dict.fromkeys(disputed, "ours")), project):
+        raise RoofdeskError(
+            f"{output} holds work that is in neither copy, so it was not overwritten. "
+            "Choose another name, or pass --force."
+        )

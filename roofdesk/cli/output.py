@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Sequence
 import msgspec
 
 MAX_NOTICES = 50
-
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -19,7 +18,7 @@ def printable(text: str) -> str:
 def print_json(value: object) -> None:
     """NaN and infinity become null."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+    sys.stdout.buffer.writelines([msgspec.json.format(msgspec.json.encode(value)), b"\n"])
 
 
 def print_notices(notices: Iterable[str]) -> None:
@@ -32,10 +31,14 @@ def print_notices(notices: Iterable[str]) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Collection[str] = ()) -> None:
     """Aligned columns; those named in `numeric` to the right."""
-    lines = [header, *rows]
-    cells = [
-        f"{{:{'>' if title in numeric else '<'}{max(map(len, column))}}}"
-        for title, column in zip(header, zip(*lines, strict=True), strict=True)
-    ]
-    layout = "  ".join(cells)
-    print(printable("\n".join(layout.format(*line).rstrip() for line in lines)))
+    print_columns(list(zip(header, *rows, strict=True)), numeric=numeric)
+
+
+def print_columns(columns: Sequence[Sequence[str]], *, numeric: Collection[str] = ()) -> None:
+    """`print_table` for columns, each of which starts with its title."""
+    layout = "  ".join(f"%{'' if column[0] in numeric else '-'}{max(map(len, column))}s" for column in columns)
+    print("\n".join([(layout % row).rstrip() for row in zip(*map(_printable_cells, columns), strict=True)]))
+
+
+def _printable_cells(cells: Sequence[str]) -> Iterable[str]:
+    return cells if "".join(cells).isprintable() else map(printable, cells)

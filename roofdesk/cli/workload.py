@@ -44,7 +44,7 @@ def run(args: Namespace) -> None:
     values = parse_parameters(text for text in args.values if text not in models)
     model = next(reversed(models.values()), None)
     workload = _workload(args, values, project)
-    machine = resolve_machine(args.machine, args.ceiling, project)
+    machine = resolve_machine(args.machine, args.ceiling, project) if args.machine or args.ceiling else None
     first = place_workload(workload, machine, args.precision, values, model=model)
     others = [
         place_workload(

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from roofdesk.model import advice, hardware
 from roofdesk.model.advice import Case, Step
-from roofdesk.model.advice import bytes_in_flight as bytes_in_flight
 from roofdesk.model.bounds import ratio
 from roofdesk.model.launches import Mask
 from roofdesk.model.machines import Ceiling, Machine

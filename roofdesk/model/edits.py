@@ -12,7 +12,7 @@ from roofdesk.model import hardware
 from roofdesk.model.bounds import known_sum
 from roofdesk.model.figures import Annotation, Figure, View
 from roofdesk.model.machines import TYPED_IN, Ceiling, Machine, ceilings_by_id
-from roofdesk.model.points import point_of
+from roofdesk.model.points import points_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.record import new_id
 from roofdesk.model.references import pruned
@@ -231,10 +231,12 @@ def duplicate(project: Project, refs: Collection[Ref]) -> Project:
 
 def entry_of(project: Project, ref: Ref) -> Entry:
     """A point's numbers as one entry: the one that was typed, or the totals of its launches."""
-    point = point_of(project, ref.run_id, ref.id)
-    if point.kind != "counted":
+    points = points_of(project, ref.run_id)
+    row = points.row_of[ref.id]
+    if points.is_rated[row] or points.is_analytic[row]:
         return project.runs[ref.run_id].entries[ref.id]
-    return Entry("counted", point.amounts, point.seconds or None)
+    seconds = points.seconds.item(row)
+    return Entry("counted", points.amounts_at(row), seconds if seconds > 0 else None)
 
 
 def _duplicate_points(project: Project, run: Run, kernel_ids: list[str]) -> Project:

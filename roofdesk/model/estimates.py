@@ -27,6 +27,7 @@ LEVEL = "DRAM"
 LARGEST_SIZE = 2**50
 SWEEP_STEPS = 113
 TOOL = "Workload explorer"
+NO_MACHINE = Machine("No machine")
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +94,8 @@ class Estimate:
     def notice(self) -> str:
         """What the machine lacks for this."""
         name, ceiling = self.machine.name, self.machine.ceiling_for(self.op_class)
+        if self.machine is NO_MACHINE:
+            return 'No machine is given, so there is no bound. Pass --machine "H100 SXM", or --ceiling.'
         if self.lacks_format:
             known = ", ".join(formats_of(self.machine))
             return f"{name} has no {self.precision} ceiling, so there is no bound." + f" It has {known}." * bool(known)

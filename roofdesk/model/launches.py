@@ -18,6 +18,11 @@ Mask = NDArray[np.bool_]
 MAX_LAUNCHES = 50_000_000
 
 
+def known_values(column: Column) -> list[float | None]:
+    """The column as records and JSON hold it, with None for unknown."""
+    return [value if value == value else None for value in column.tolist()]
+
+
 @dataclass(frozen=True, eq=False)
 class Launches:
     """One row per launch, or per group of `calls` launches. The arrays are shared between snapshots: never write."""

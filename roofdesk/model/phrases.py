@@ -1,6 +1,10 @@
-"""Numbers as they read inside a sentence."""
+"""Numbers as they read inside a sentence or a table."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 from roofdesk.model.units import Dimension, format_number, format_quantity
 
@@ -20,6 +24,25 @@ def format_bytes(count: float | None) -> str:
 def format_count(count: float) -> str:
     """A whole number in full, as "16,384"."""
     return f"{count:,.0f}" if count == round(count) and count < 1e15 else format_number(count, 6)
+
+
+def format_each(show: Callable[[float], str], column: NDArray[np.float64]) -> NDArray[np.object_]:
+    """`show` of every value, which is a dash if unknown. It must round: all between two equal texts share that text."""
+    texts = np.full(len(column), "\N{EN DASH}", object)
+    rows = np.flatnonzero(np.isfinite(column))
+    rows = rows[np.argsort(column[rows])]
+    values = column[rows]
+    # Neighbours that agree to three figures nearly always print alike, so a long column needs few calls.
+    decades = np.floor(np.log10(np.maximum(np.abs(values), 1e-300)))
+    figures = np.rint(values / 10 ** (decades - 2))
+    starts = np.flatnonzero((np.diff(figures, prepend=np.nan) != 0) | (np.diff(decades, prepend=0) != 0))
+    ordered, shown = values.tolist(), list[str]()
+    for start, end in pairwise([*starts.tolist(), len(ordered)]):
+        first = show(ordered[start])
+        alike = end - start == 1 or show(ordered[end - 1]) == first
+        shown += [first] * (end - start) if alike else map(show, ordered[start:end])
+    texts[rows] = np.array(shown, object)
+    return texts
 
 
 def counted(count: int, noun: str) -> str:

@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
 from roofdesk.model import hardware
-from roofdesk.model.bounds import Bounds
-from roofdesk.model.launches import Column, Launches, Mask
+from roofdesk.model.bounds import Bounds, ratio
+from roofdesk.model.launches import Column, Launches, Mask, known_values
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.project import Project
 from roofdesk.model.record import Record, cached_by_identity
@@ -86,7 +88,7 @@ class Points:
         return len(self.kernel_ids)
 
     def __iter__(self) -> Iterator[Point]:
-        return map(self._point_at, range(len(self)))
+        return self._points(slice(None))
 
     @cached_property
     def row_of(self) -> dict[str, int]:
@@ -142,33 +144,58 @@ class Points:
         missing = [what for what, there in present.items() if not there]
         return "no " + ", no ".join(missing) if missing else "no memory traffic"
 
-    def point(self, kernel_id: str) -> Point:
-        return self._point_at(self.row_of[kernel_id])
-
-    def _point_at(self, row: int) -> Point:
+    def amounts_at(self, row: int) -> dict[str, float]:
+        """The known ops and bytes of a row, by resource. Those of rated and analytic rows are nominal."""
         bounds = self.bounds
-        kind: EntryKind = "rated" if self.is_rated[row] else "analytic" if self.is_analytic[row] else "counted"
-        amounts = _known_at(row, bounds.amounts, bounds.op_classes + bounds.levels)
-        seconds, calls = _known(bounds.seconds, row), _known(self.calls, row)
-        return Point(
-            run_id=self.run_id,
-            kernel_id=self.kernel_ids[row],
-            kind=kind,
-            launches=None if calls is None else int(calls),
-            seconds=seconds if kind == "counted" else None,
-            amounts=amounts if kind == "counted" else {},
-            rates={resource: amount / seconds for resource, amount in amounts.items()} if seconds else {},
-            op_class=bounds.main_op_class[row],
-            rate=_known(bounds.rate, row),
-            intensity=_known_at(row, bounds.intensity, bounds.levels),
-            attainable=_known(bounds.attainable, row),
-            compute_roof=_known(bounds.compute_roof, row),
-            limit=bounds.limit[row] or None,
-            fraction_of_roof=_known(bounds.fraction_of_roof, row),
-            ceilings={resource: ceiling for resource, ceiling in bounds.ceilings.items() if amounts.get(resource)},
-            missing_ceilings=tuple([resource for resource in bounds.unbounded if amounts.get(resource)]),
-            why_not_drawn=self.why_not_drawn(row),
-        )
+        return {r: amount for r in bounds.op_classes + bounds.levels if (amount := bounds.amounts[r].item(row)) >= 0}
+
+    def point(self, kernel_id: str) -> Point:
+        row = self.row_of[kernel_id]
+        return next(self._points(slice(row, row + 1)))
+
+    def _points(self, rows: slice) -> Iterator[Point]:
+        """Built column by column, as a table may have 100,000 rows."""
+        bounds, numbers = self.bounds, range(len(self))[rows]
+        kinds = np.where(self.is_rated[rows], "rated", np.where(self.is_analytic[rows], "analytic", "counted"))
+        amounts = {resource: bounds.amounts[resource][rows] for resource in bounds.op_classes + bounds.levels}
+        ceilings: list[dict[str, Ceiling]] = [{} for _ in numbers]
+        missing: list[tuple[str, ...]] = [()] * len(numbers)
+        for resource, column in amounts.items():
+            ceiling = bounds.ceilings.get(resource)
+            for index in np.flatnonzero(column > 0).tolist():
+                if ceiling:
+                    ceilings[index][resource] = ceiling
+                else:
+                    missing[index] += (resource,)
+
+        def by_row(columns: Mapping[str, Column]) -> list[dict[str, float]]:
+            known: list[dict[str, float]] = [{} for _ in numbers]
+            for key, column in columns.items():
+                for own, value in zip(known, column.tolist(), strict=True):
+                    if value == value:
+                        own[key] = value
+            return known
+
+        fields: dict[str, Iterable[Any]] = {
+            "run_id": repeat(self.run_id),
+            "kernel_id": self.kernel_ids[rows],
+            "kind": kinds.tolist(),
+            "launches": [None if calls is None else int(calls) for calls in known_values(self.calls[rows])],
+            "seconds": known_values(self.seconds[rows]),
+            "amounts": by_row({key: np.where(kinds == "counted", column, np.nan) for key, column in amounts.items()}),
+            "rates": by_row({key: ratio(column, bounds.seconds[rows]) for key, column in amounts.items()}),
+            "op_class": bounds.main_op_class[rows].tolist(),
+            "rate": known_values(bounds.rate[rows]),
+            "intensity": by_row({level: column[rows] for level, column in bounds.intensity.items()}),
+            "attainable": known_values(bounds.attainable[rows]),
+            "compute_roof": known_values(bounds.compute_roof[rows]),
+            "limit": [limit or None for limit in bounds.limit[rows].tolist()],
+            "fraction_of_roof": known_values(bounds.fraction_of_roof[rows]),
+            "ceilings": ceilings,
+            "missing_ceilings": missing,
+            "why_not_drawn": map(self.why_not_drawn, numbers),
+        }
+        return map(Point, *(fields[name] for name in Point.__struct_fields__))
 
 
 def points_of(project: Project, run_id: str) -> Points:
@@ -232,11 +259,3 @@ def _nominal_amounts(entry: Entry) -> dict[str, float]:
     ops = {resource: rate for resource, rate in given.items() if not hardware.is_level(resource)}
     work = sum(rate for op, rate in ops.items() if not hardware.is_integer(op)) or sum(ops.values())
     return {**{level: work / intensity for level, intensity in entry.intensity.items() if work}, **given}
-
-
-def _known(column: Column, row: int) -> float | None:
-    return None if math.isnan(value := column.item(row)) else value
-
-
-def _known_at(row: int, columns: Mapping[str, Column], keys: list[str]) -> dict[str, float]:
-    return {key: value for key in keys if not math.isnan(value := columns[key].item(row))}

@@ -187,10 +187,24 @@ class Comparison:
             text += f" Launch counts differ for {counted(differing, 'kernel')}."
         return text
 
-    def change(self, row: int) -> str:
-        """A row's status, with the launch counts if they differ."""
-        launches = f", {self.before.launches[row]:,.0f} → {self.after.launches[row]:,.0f} launches"
-        return f"{self.status[row]}{launches if self.launches_differ[row] else ''}"
+    @cached_property
+    def changes(self) -> NDArray[np.object_]:
+        """Each row's status, with the launch counts if they differ."""
+        changes = self.status.copy()
+        for row in np.flatnonzero(self.launches_differ).tolist():
+            changes[row] += f", {self.before.launches[row]:,.0f} → {self.after.launches[row]:,.0f} launches"
+        return changes
+
+    def names(self, names: Mapping[str, str]) -> NDArray[np.object_]:
+        """The `name` of every row."""
+        result = np.empty(len(self), object)
+        sides = [np.array(list(map(names.__getitem__, s.points.kernel_ids)), object) for s in (self.before, self.after)]
+        rows, own = np.concatenate([self.before.row, self.after.row]), np.concatenate(sides)
+        result[rows] = own
+        crowded = [np.flatnonzero(np.bincount(side.row) > 1) for side in (self.before, self.after)]
+        for row in set(np.concatenate([rows[result[rows] != own], *crowded]).tolist()):
+            result[row] = self.name(row, names)
+        return result
 
     def name(self, row: int, names: Mapping[str, str]) -> str:
         """A row's kernels by the `names` of their ids: "a + b → fused"."""

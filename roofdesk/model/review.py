@@ -9,7 +9,7 @@ from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits
 from roofdesk.model.figures import Anchor, View
 from roofdesk.model.project import Project
-from roofdesk.model.subjects import numbers_of, subject_of
+from roofdesk.model.subjects import noun_of, numbers_of, subject_of
 from roofdesk.model.threads import Comment, NamedView, Thread
 
 
@@ -18,7 +18,10 @@ def new_thread(
 ) -> Thread:
     """A thread that remembers its subject as it is now. It joins the project with its first `add_comment`."""
     thread = Thread(anchor, figure_id, view, end=end)
-    return replace(thread, subject=subject_of(project, thread), numbers=numbers_of(project, thread))
+    # A note's words are left out, so that they leave the file when the note is deleted.
+    is_on_note = anchor.kind == "annotation" and anchor.id in project.annotations
+    subject = noun_of(project.annotations[anchor.id]) if is_on_note else subject_of(project, thread)
+    return replace(thread, subject=subject, numbers=numbers_of(project, thread))
 
 
 def emptied(thread: Thread) -> Thread:

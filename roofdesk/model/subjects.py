@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from roofdesk.model.figures import Anchor, View
+from roofdesk.model.figures import Anchor, Annotation, View
 from roofdesk.model.names import display_names
 from roofdesk.model.points import Point, Points, point_of, points_of
 from roofdesk.model.project import Project, Ref
@@ -18,6 +18,10 @@ _ANNOTATION_NOUNS = {"hguide": "Guide", "vguide": "Guide", "ridge": "Ridge marke
 
 Show = Callable[[float, int], str]
 """Prints a value to a number of digits."""
+
+
+def noun_of(annotation: Annotation) -> str:
+    return _ANNOTATION_NOUNS.get(annotation.kind, annotation.kind.capitalize())
 
 
 def ref_of(anchor: Anchor) -> Ref | None:
@@ -49,7 +53,7 @@ def subject_of(project: Project, thread: Thread) -> str:
         return f"{found[1].name} ceiling of {found[0].name}"
     if anchor.kind == "annotation":
         annotation = project.annotations[anchor.id]
-        noun = _ANNOTATION_NOUNS.get(annotation.kind, annotation.kind.capitalize())
+        noun = noun_of(annotation)
         words = textwrap.shorten(annotation.text, 50, placeholder="…")
         return f"{noun} “{words}”" if words else noun
     figure = project.figures[thread.figure_id].name

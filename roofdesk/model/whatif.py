@@ -72,7 +72,7 @@ def project_point(project: Project, projection: Projection) -> Point:
 def outcome_of(project: Project, projection: Projection) -> Outcome:
     points = points_of(project, projection.run_id)
     now, row = points.point(projection.kernel_id), points.row_of[projection.kernel_id]
-    before = {r: amount for r, column in points.bounds.amounts.items() if (amount := column.item(row)) >= 0}
+    before = points.amounts_at(row)
     machine = projected_machine(project, projection)
     try:
         _require_roofs(now, projection, machine)

@@ -15,6 +15,7 @@ from roofdesk.model.project import Project
 from roofdesk.model.record import Record
 from roofdesk.model.runs import Entry, Provenance, Run
 from roofdesk.model.stamps import ABSENT, Address, value_at
+from roofdesk.model.subjects import noun_of
 from roofdesk.model.threads import Comment, Thread
 from roofdesk.model.units import Dimension, format_number, format_quantity, rate_dimension, si_prefix
 
@@ -78,7 +79,7 @@ class Wording:
         if isinstance(record, Comment):
             return f", comment by {record.author}"
         if isinstance(record, Annotation):
-            kind = {"hguide": "Guide", "vguide": "Guide"}.get(record.kind, record.kind.capitalize())
+            kind = noun_of(record)
             return f"{kind} {_quoted(record.text, 30)}" if record.text else f"{kind} in {self._name(record.figure_id)}"
         if address[0] == "projections":
             return f"What-if for {self._name(record.kernel_id)}"

@@ -75,9 +75,11 @@ class KernelColumns:
     @cached_property
     def labels(self) -> dict[str, list[str]]:
         """A column for each qualifier, then for each tag."""
+        runs = map(self.project.runs.__getitem__, self.texts(lambda run: [run.run_id] * len(run)))
+        labels = [run.tags_of(kernel) | kernel.qualifiers for run, kernel in zip(runs, self.kernels, strict=True)]
         keys = dict.fromkeys(key for kernel in self.kernels for key in kernel.qualifiers)
-        keys |= dict.fromkeys(key for kernel in self.kernels for key in kernel.tags)
-        return {key: [k.qualifiers.get(key) or k.tags.get(key, "") for k in self.kernels] for key in keys}
+        keys |= dict.fromkeys(key for own in labels for key in own)
+        return {key: [own.get(key, "") for own in labels] for key in keys}
 
     def counted(self, pick: Callable[[Points], Column | None]) -> Column:
         """An amount of work or traffic. Rated and analytic entries have only nominal ones, which are left unknown."""

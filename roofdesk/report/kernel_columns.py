@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from roofdesk.model.diagnosis import verdicts
 from roofdesk.model.machines import Machine
 from roofdesk.model.names import display_names
+from roofdesk.model.phrases import format_each
 from roofdesk.model.points import Points, points_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.record import cached_by_identity
@@ -49,8 +50,8 @@ def _run_names(project: Project, points: Points) -> Values:
 
 
 def _tags(project: Project, points: Points) -> Values:
-    kernels = map(project.kernels.__getitem__, points.kernel_ids)
-    return np.array([tags_text(kernel.tags) if kernel.tags else "" for kernel in kernels], object)
+    tags = map(project.runs[points.run_id].tags_of, map(project.kernels.__getitem__, points.kernel_ids))
+    return np.array([tags_text(own) if own else "" for own in tags], object)
 
 
 def _remarks(_: Project, points: Points) -> Values:
@@ -121,11 +122,16 @@ class KernelRows:
         return column.text_of(self.values(column).item(row), self._is_integer.item(row))
 
     def texts(self, column: TableColumn) -> list[str]:
-        return list(map(column.text_of, self.values(column).tolist(), self._is_integer.tolist()))
+        values = self.values(column)
+        if not (show := column.show):
+            return list(values.tolist())
+        texts = format_each(lambda value: show(value, False), values)
+        texts[self._is_integer] = format_each(lambda value: show(value, True), values[self._is_integer])
+        return list(texts.tolist())
 
     @cached_property
     def _is_integer(self) -> NDArray[np.bool_]:
-        return np.concatenate([points.bounds.is_integer for points in self._points])
+        return np.concatenate([np.zeros(0, bool), *(points.bounds.is_integer for points in self._points)])
 
     def refs(self, rows: NDArray[np.intp]) -> list[Ref]:
         owners = np.searchsorted(self._starts, rows, side="right") - 1

@@ -1,13 +1,13 @@
 """Diagnosis, ranking, comparison, what-if and workloads in the JSON shape that the commands print."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from os import PathLike
 
-from roofdesk.model.diagnosis import bytes_in_flight, diagnose, verdicts
-from roofdesk.model.estimates import Estimate, estimate
+from roofdesk.model.advice import bytes_in_flight
+from roofdesk.model.diagnosis import diagnose, verdicts
+from roofdesk.model.estimates import NO_MACHINE, Estimate, estimate
 from roofdesk.model.language_models import find_language_model
+from roofdesk.model.launches import known_values
 from roofdesk.model.machines import Machine
 from roofdesk.model.names import display_names
 from roofdesk.model.project import Project
@@ -16,12 +16,13 @@ from roofdesk.model.scenarios import Projection, Workload
 from roofdesk.model.whatif import describe, outcome_of
 from roofdesk.model.workloads import all_parameters, find_workload, with_model
 from roofdesk.service.machines import resolve_machine
+from roofdesk.service.reading import AnyPath
 from roofdesk.service.results import Json, machine_json, point_json
 
 
 def place_workload(
     workload: str | Workload,
-    machine: str | PathLike[str] | Machine | None = None,
+    machine: AnyPath | Machine | None = None,
     precision: str | None = None,
     parameters: Mapping[str, float] | None = None,
     *,
@@ -32,7 +33,10 @@ def place_workload(
     chosen = find_workload(workload) if isinstance(workload, str) else workload
     preset = with_model(chosen, find_language_model(model)) if model else {}
     values = all_parameters(chosen, {**preset, **(parameters or {})})
-    return estimate(chosen, resolve_machine(machine, ceilings), precision, values)
+    # Without a machine there is no bound, but there are still counts and an intensity.
+    return estimate(
+        chosen, resolve_machine(machine, ceilings) if machine or ceilings else NO_MACHINE, precision, values
+    )
 
 
 def workload_json(*estimates: Estimate, sweep: bool = False) -> Json:
@@ -42,7 +46,7 @@ def workload_json(*estimates: Estimate, sweep: bool = False) -> Json:
         kernel = point_json(placed.point, placed.workload.name, placed.machine.name)
         del kernel["not_drawn"]
         kernel |= {
-            "machine": placed.machine.name,
+            "machine": None if placed.machine is NO_MACHINE else placed.machine.name,
             "parameters": placed.parameters,
             "size_key": placed.workload.size_key,
             "bound_seconds": placed.seconds,
@@ -55,10 +59,10 @@ def workload_json(*estimates: Estimate, sweep: bool = False) -> Json:
             kernel["speed_over_first"] = placed.speed_over(estimates[0])
         if sweep:
             columns = asdict(placed.sweep)
-            kernel["sweep"] = {key: [_known(value) for value in column] for key, column in columns.items()}
+            kernel["sweep"] = {key: known_values(column) for key, column in columns.items()}
         kernels.append(kernel)
     return {
-        "machines": [machine_json(placed.machine) for placed in estimates],
+        "machines": [machine_json(placed.machine) for placed in estimates if placed.machine is not NO_MACHINE],
         "kernels": kernels,
         "notices": [placed.notice for placed in estimates if placed.notice],
     }
@@ -97,9 +101,9 @@ def ranking_json(project: Project, run_id: str) -> Json:
     columns: Json = {
         "name": [project.kernels[points.kernel_ids[row]].name for row in order.tolist()],
         "verdict": [verdict or None for verdict in verdicts(points)[order]],
-        "seconds": _all_known(points.seconds[order].tolist()),
-        "seconds_to_gain": _all_known(points.seconds_to_gain[order].tolist()),
-        "run_speedup": _all_known(ranking.speedup_alone[order].tolist()),
+        "seconds": known_values(points.seconds[order]),
+        "seconds_to_gain": known_values(points.seconds_to_gain[order]),
+        "run_speedup": known_values(ranking.speedup_alone[order]),
     }
     return {
         "name": project.runs[run_id].name,
@@ -123,16 +127,16 @@ def comparison_json(project: Project, before_id: str, after_id: str) -> Json:
         "seconds_saved": comparison.seconds_saved,
     }
     short_names = display_names(project)
-    columns = {
-        "name": [comparison.name(row, names) for row in order.tolist()],
-        "display_name": [comparison.name(row, short_names) for row in order.tolist()],
+    columns: Json = {
+        "name": comparison.names(names)[order].tolist(),
+        "display_name": comparison.names(short_names)[order].tolist(),
         "status": [status.lower() for status in comparison.status[order]],
     }
     return {
         "before": {"name": project.runs[before_id].name, "seconds": before.total_seconds},
         "after": {"name": project.runs[after_id].name, "seconds": after.total_seconds},
         "speedup": comparison.run_speedup,
-        "kernels": _rows(columns | {key: _all_known(column[order].tolist()) for key, column in numbers.items()}),
+        "kernels": _rows(columns | {key: known_values(column[order]) for key, column in numbers.items()}),
     }
 
 
@@ -149,11 +153,3 @@ def projection_json(project: Project, projection: Projection) -> Json:
 
 def _rows(columns: Mapping[str, Iterable[object]]) -> list[Json]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _known(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
-
-
-def _all_known(values: Iterable[float]) -> list[float | None]:
-    return list(map(_known, values))

@@ -50,7 +50,7 @@ def add_inputs(base: Project | None, inputs: Sequence[Project | Imported], optio
     Without a base, the first session among them is kept whole and takes the rest, and the options apply to it too.
     """
     session = next((item for item in inputs if isinstance(item, Project)), None) if base is None else None
-    project = base or session or Project()
+    project = base or _with_distinct_names(session or Project())
     parts = [
         Imported(tuple(project.runs.values()), project.kernels) if item is session else _as_imported(item, base)
         for item in inputs
@@ -80,6 +80,15 @@ def add_inputs(base: Project | None, inputs: Sequence[Project | Imported], optio
     if session:
         project = _without_displaced(pruned(project) if joins else project, session)
     return Loaded(project, [*found.notices, *choice_notices(found), *placing.notices])
+
+
+def _with_distinct_names(session: Project) -> Project:
+    """Merged copies may each have brought a machine of one name, and results refer to machines by name."""
+    taken, machines = set[str](), {}
+    for key, machine in session.machines.items():
+        machines[key] = replace(machine, name=edits.unused_name(machine.name, taken))
+        taken.add(machines[key].name)
+    return replace(session, machines=machines)
 
 
 def _as_imported(item: Project | Imported, base: Project | None) -> Imported:

@@ -62,7 +62,10 @@ def _find(name: str, own: Collection[Machine], incoming: Collection[Machine]) ->
 
 
 def named(name: str, machines: Collection[Machine]) -> Machine | None:
-    return next((machine for machine in machines if machine.name.casefold() == name.strip().casefold()), None)
+    found = [machine for machine in machines if machine.name.casefold() == name.strip().casefold()]
+    if not all(same_machine(found[:1], machine) for machine in found):
+        raise RoofdeskError(f"{len(found)} different machines are called {name!r}. Rename one in the window.")
+    return next(iter(found), None)
 
 
 def _machine_in(path: Path) -> Machine:

@@ -25,8 +25,8 @@ def analyze(project: Project, notices: Iterable[str] = ()) -> Json:
             kernel = project.kernels[point.kernel_id]
             entry = point_json(point, kernel.name, run.name)
             entry["display_name"], entry["machine"] = names[kernel.id], machine and machine.name
-            if kernel.qualifiers or kernel.tags:
-                entry["tags"] = {**kernel.qualifiers, **kernel.tags}
+            if (tags := run.tags_of(kernel)) or kernel.qualifiers:
+                entry["tags"] = kernel.qualifiers | tags
             kernels.append(entry)
     return {
         "machines": [machine_json(machine) for machine in project.machines.values()],
@@ -64,8 +64,6 @@ def point_json(point: Point, name: str, run_name: str) -> Json:
             flops[resource] = amount
         else:
             integer_ops[resource] = amount
-    # Integer work is never reported as FLOPs.
-    unit = "op" if point.is_integer else "flop"
     result: Json = {
         "run": run_name,
         "name": name,
@@ -74,14 +72,20 @@ def point_json(point: Point, name: str, run_name: str) -> Json:
         "precision": point.op_class or None,
         "flops": flops,
         "bytes": traffic,
-        "flop_per_s": None,
+        "flop_per_s": point.rate,
         "intensity": point.intensity,
-        "attainable_flop_per_s": None,
+        "attainable_flop_per_s": point.attainable,
         "limit": point.limit,
         "fraction_of_roof": point.fraction_of_roof,
         "seconds_to_gain": point.seconds_to_gain,
     }
-    result[f"{unit}_per_s"], result[f"attainable_{unit}_per_s"] = point.rate, point.attainable
+    if point.is_integer:
+        # Integer work is never reported as FLOPs, but an integer matrix kernel may have some of those too.
+        counts = point.amounts or point.rates
+        floating = sum(counts[r] for r in counts if r in _FLOATING)
+        share = floating and floating / sum(counts[r] for r in counts if hardware.is_integer(r))
+        for key, value in (("{}_per_s", point.rate), ("attainable_{}_per_s", point.attainable)):
+            result[key.format("op")], result[key.format("flop")] = value, value * share if value and share else None
     if integer_ops:
         result["integer_ops"] = integer_ops
     if point.missing_ceilings:

@@ -52,6 +52,11 @@ def is_session(path: Path | str) -> bool:
         return False
 
 
+def has_content(path: Path) -> bool:
+    """An empty file, such as `mktemp` makes, holds nobody's work."""
+    return path.exists() and not (path.is_file() and path.stat().st_size == 0)
+
+
 def load_session(path: Path | str, progress: Progress = no_progress) -> Project:
     """Read and check the whole file. Raises `ReadError` if it is damaged, foreign, too large or too new."""
     from roofdesk.storage import container
@@ -82,7 +87,7 @@ def update_session(path: Path | str, edit: Callable[[Project], Project]) -> Proj
     """Read the session, or start one, then edit and save it, while any other writer waits."""
     path = Path(path)
     with writing(path):
-        return write_session(edit(load_session(path) if path.exists() else Project()), path)
+        return write_session(edit(load_session(path) if has_content(path) else Project()), path)
 
 
 @contextmanager
@@ -119,7 +124,7 @@ def write_session(
 
 
 def _require_replaceable(path: Path, expected: str | None, overwrite: bool) -> None:
-    if not path.exists() or not path.stat().st_size:
+    if not has_content(path):
         return
     if expected and not overwrite:
         with path.open("rb") as stream:

@@ -82,7 +82,6 @@ def test_workload_lists_and_takes_own_formulas(printed):
     ("arguments", "said"),
     [
         (["workload", "matmull", *TEXTBOOK], "no workload called"),
-        (["workload", "matmul"], "Give a machine"),
         (["workload", "matmul", "m=3", *TEXTBOOK], "no parameter 'm'. Use n"),
         (["workload", "matmul", "n=-3", *TEXTBOOK], "n=-3"),
         (["workload", "matmul", "n=0", *TEXTBOOK], "comes to 0"),

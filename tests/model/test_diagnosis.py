@@ -5,7 +5,8 @@ from msgspec.structs import replace
 from pytest import approx
 
 from roofdesk.model import edits
-from roofdesk.model.diagnosis import ABOVE, BELOW, UNKNOWN, bytes_in_flight, diagnose, verdicts
+from roofdesk.model.advice import bytes_in_flight
+from roofdesk.model.diagnosis import ABOVE, BELOW, UNKNOWN, diagnose, verdicts
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
 from roofdesk.model.points import points_of
 from roofdesk.model.runs import Entry, Kernel, Provenance, Run

@@ -19,7 +19,7 @@ def ids(*names):
 
 def changes(project):
     comparison, names = compare_runs(project, "before", "after"), display_names(project)
-    return [(comparison.name(row, names), comparison.change(row)) for row in comparison.order]
+    return [(comparison.names(names)[row], comparison.changes[row]) for row in comparison.order]
 
 
 def test_ranking_goes_by_seconds_to_gain_not_by_time_or_efficiency():

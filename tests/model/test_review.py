@@ -94,8 +94,9 @@ def test_deleting_a_figure_detaches_only_what_was_on_it():
     assert {subject_of(project, t): is_detached(project, t) for t in project.threads.values()} == {
         "dot in run": False,
         "Figure 1": True,
-        "Note “Fuse this”": True,
+        "Note": True,
     }
+    assert "Fuse this" not in repr(project)
 
 
 def test_a_reply_follows_its_question_even_from_a_slow_clock():

@@ -62,7 +62,7 @@ class ComparePanel(ResultPanel):
             number_column("After", comparison.after.seconds, format_seconds),
             number_column("Saved", comparison.seconds_saved, format_seconds, is_bar=True),
             number_column("Speed-up", comparison.speedup, format_factor, "Time before over time after"),
-            ResultColumn("Change", comparison.change, tip="Select unmatched kernels of both runs to match them"),
+            ResultColumn("Change", comparison.changes.item, tip="Select unmatched kernels of both runs to match them"),
         )
         self.summary.setText(comparison.summary)
         self.show_results(columns, comparison.order, comparison.status == SLOWER)

@@ -5,8 +5,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QPushButton
 
+from roofdesk.importers.machines.catalogue import is_estimate
 from roofdesk.model import edits, hardware
-from roofdesk.model.diagnosis import bytes_in_flight
+from roofdesk.model.advice import bytes_in_flight
 from roofdesk.model.machines import BASES, Ceiling, Machine
 from roofdesk.model.units import Dimension, format_number, format_quantity, rate_dimension
 from roofdesk.ui.desk import Desk
@@ -63,16 +64,19 @@ class CeilingPage(RecordPage):
     def show_record(self, record: Ceiling) -> None:
         machine = self._found()[0]
         is_reference = machine.reference(record.resource) == record
-        ridge = None if record.is_memory else machine.reference("DRAM")
+        integer = hardware.is_integer(record.resource)
+        ridge = machine.ridge(record.resource) if is_reference and not record.is_memory else None
         self.heading.setText(f"{record.name}, {machine.name}")
-        self.role.setText(
-            ("Kernels are judged against this ceiling." if is_reference else "A guide: drawn, but not judged against.")
-            + (f" Its DRAM ridge is at {format_number(record.rate / ridge.rate)} FLOP/byte." if ridge else "")
+        role = (
+            "This figure is an estimate." if is_estimate(record) else "",
+            "Kernels are judged against this ceiling." if is_reference else "A guide: drawn, but not judged against.",
+            f"Its DRAM ridge is at {format_quantity(ridge, Dimension.INTENSITY, integer=integer)}." if ridge else "",
         )
+        self.role.setText(" ".join(filter(None, role)))
         self.make_reference.setVisible(not is_reference)
         resources = LEVEL_CHOICES if record.is_memory else OP_CLASS_CHOICES
         self.resource.set_options({resource: resource for resource in (*resources, record.resource)})
-        self.rate.set_dimension(rate_dimension(record.resource), integer=hardware.is_integer(record.resource))
+        self.rate.set_dimension(rate_dimension(record.resource), integer=integer)
         self.fields["source"].setToolTip(as_tooltip(record.source))
         self.remark.setText(record.note)
         self._form.setRowVisible(self.remark, bool(record.note))
