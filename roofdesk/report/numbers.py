@@ -14,6 +14,7 @@ import numpy as np
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.visibility import shown_rows
 from roofdesk.model import hardware
+from roofdesk.model.bounds import ratio
 from roofdesk.model.edits import unused_name
 from roofdesk.model.figures import Figure
 from roofdesk.model.launches import Column
@@ -102,9 +103,30 @@ def _exact_columns(table: KernelColumns) -> dict[str, list[str]]:
         columns["integer_op_per_s"], columns["attainable_integer_op_per_s"] = table.rates(
             lambda run: run.bounds.integer_ops
         )
+    columns |= _work_by_precision(table)
     for key, values in table.labels.items():
         columns[unused_name(key, columns)] = values
     return {title: _as_text(cells) if isinstance(cells, list) else _in_full(cells) for title, cells in columns.items()}
+
+
+def _work_by_precision(table: KernelColumns) -> dict[str, Column]:
+    """A column for each precision, if some kernel mixes several: its bound depends on the mix."""
+
+    def amounts(op_class: str) -> Column:
+        return table.numbers(lambda run: run.bounds.amounts.get(op_class))
+
+    work = {op: amounts(op) for run in table.runs.values() for op in run.bounds.op_classes}
+    is_mixed = sum((column > 0 for column in work.values()), np.zeros(len(table.kernels))) > 1
+    is_rated = table.numbers(lambda run: run.is_rated) > 0
+    is_counted = ~is_rated & (table.numbers(lambda run: run.is_analytic) == 0)
+    columns = {}
+    for op_class in sorted((op for op in work if (work[op] > 0).any()), key=hardware.resource_order):
+        title = f"{op_class.replace(' ', '_')}_{'op' if hardware.is_integer(op_class) else 'flop'}"
+        if is_mixed.any():
+            columns[f"{title}s"] = np.where(is_counted, work[op_class], np.nan)
+        if (is_mixed & is_rated).any():
+            columns[f"{title}_per_s"] = ratio(work[op_class], table.numbers(lambda run: run.bounds.seconds))
+    return columns
 
 
 def _in_full(column: Column) -> list[str]:
