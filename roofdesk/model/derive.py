@@ -10,6 +10,7 @@ from roofdesk.errors import RoofdeskError
 from roofdesk.model import hardware
 from roofdesk.model.edits import fresh_copy
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
+from roofdesk.model.phrases import counted
 from roofdesk.model.units import format_number
 
 Part = Literal["cores", "sockets", "gpus"]
@@ -56,26 +57,28 @@ def derive_cpu(cpu: Cpu, name: str = "") -> Machine:
         lanes = round(cpu.vector_bits / 8 / hardware.BYTES_PER_ELEMENT[precision])
         for variant, width, flops in (("", lanes, 2), ("no FMA", lanes, 1), ("scalar", 1, 2)):
             rate = cores * cpu.clock_hz * cpu.fma_units * width * flops
-            factors = (_counted(cores, "core"), clock, _counted(cpu.fma_units, "unit"), _counted(width, "lane"))
+            factors = (counted(cores, "core"), clock, counted(cpu.fma_units, "unit"), counted(width, "lane"))
             note = f"{' x '.join(factors)} x {flops} FLOP."
             ceilings.append(Ceiling(precision, rate, variant, basis="derived", note=note))
     bandwidth = channels * cpu.megatransfers_per_s * 1e6 * CHANNEL_BYTES
-    note = f"{_counted(channels, 'channel')} x {cpu.megatransfers_per_s:g} MT/s x {CHANNEL_BYTES} B."
+    note = f"{counted(channels, 'channel')} x {cpu.megatransfers_per_s:g} MT/s x {CHANNEL_BYTES} B."
     ceilings.append(Ceiling("DRAM", bandwidth, basis="derived", note=f"{note} Theoretical: expect less from STREAM."))
-    scope = f"{_counted(cpu.sockets, 'socket')}, {_counted(cores, 'core')}"
+    scope = f"{counted(cpu.sockets, 'socket')}, {counted(cores, 'core')}"
     return Machine(name or f"{cores}-core CPU at {clock}", ceilings_by_id(ceilings), scope, kind="cpu")
 
 
 def count_of(machine: Machine, part: Part) -> int | None:
     """How many cores, sockets or GPUs the ceilings cover, if the machine's scope or notes say."""
-    pattern = re.compile(rf"\b(\d+|{'|'.join(_SPELT)})[ -]{_SINGULAR[part]}s?\b", re.IGNORECASE)
+    pattern = re.compile(rf"\b(\d{{1,3}}(?:,\d{{3}})+|\d+|{'|'.join(_SPELT)})[ -]{_SINGULAR[part]}s?\b", re.IGNORECASE)
     if found := pattern.search(machine.scope):
-        return _SPELT.get(found[1].lower()) or int(found[1])
+        return _SPELT.get(found[1].lower()) or int(found[1].replace(",", ""))
     if part != "cores":
         return 1
     # A derivation opens with its cores: "64 cores x 2.6 GHz x ...".
-    notes = (re.search(r"(?:^|\. )(\d+) cores x ", ceiling.note) for ceiling in machine.ceilings.values())
-    return next((int(found[1]) for found in notes if found and "Scaled from" not in found.string), None)
+    notes = (re.search(r"(?:^|\. )(\d[\d,]*) cores x ", ceiling.note) for ceiling in machine.ceilings.values())
+    return next(
+        (int(found[1].replace(",", "")) for found in notes if found and "Scaled from" not in found.string), None
+    )
 
 
 def scales_with(machine: Machine, ceiling: Ceiling, part: Part) -> bool:
@@ -92,7 +95,7 @@ def scale_machine(machine: Machine, part: Part, wanted: int, present: int | None
     _require_count(wanted, part)
     _require_count(present, part)
     copy = fresh_copy(machine)
-    size = _counted(wanted, _SINGULAR[part])
+    size = counted(wanted, _SINGULAR[part])
 
     private = [c for c in copy.reference_ceilings if c.resource in ("L1", "L2") and scales_with(machine, c, part)]
 
@@ -105,7 +108,7 @@ def scale_machine(machine: Machine, part: Part, wanted: int, present: int | None
                 ):
                     remark = f"Shared, but held to the {cache.resource} bandwidth of {size}."
                     return replace(ceiling, rate=most, basis="derived", note=_noted(remark, ceiling))
-            remark = f"Shared, so left at its value for {_counted(present, 'core')}; fewer may not reach it."
+            remark = f"Shared, so left at its value for {counted(present, 'core')}; fewer may not reach it."
             return replace(ceiling, note=_noted(remark, ceiling))
         return replace(
             ceiling,
@@ -118,7 +121,7 @@ def scale_machine(machine: Machine, part: Part, wanted: int, present: int | None
         ceilings = ceilings_by_id(map(scaled, copy.ceilings.values()))
     except ValueError as error:
         raise RoofdeskError(f"At that size {error}.") from error
-    stem = machine.name.removesuffix(f", {_counted(present, _SINGULAR[part])}")
+    stem = machine.name.removesuffix(f", {counted(present, _SINGULAR[part])}")
     result = replace(
         copy, name=f"{stem}, {size}", scope=_scaled_scope(machine, part, wanted, present), ceilings=ceilings
     )
@@ -132,17 +135,13 @@ def _noted(change: str, ceiling: Ceiling) -> str:
 
 
 def _scaled_scope(machine: Machine, part: Part, wanted: int, present: int) -> str:
-    size, cores = _counted(wanted, _SINGULAR[part]), count_of(machine, "cores")
+    size, cores = counted(wanted, _SINGULAR[part]), count_of(machine, "cores")
     if part == "cores":
         sockets = count_of(machine, "sockets") or 1
-        return f"{size} of {_counted(sockets, 'socket')}" if sockets > 1 else size
+        return f"{size} of {counted(sockets, 'socket')}" if sockets > 1 else size
     if part == "sockets" and cores and cores * wanted % present == 0:
-        return f"{size}, {_counted(cores * wanted // present, 'core')}"
+        return f"{size}, {counted(cores * wanted // present, 'core')}"
     return size
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _require_count(count: int, what: str) -> None:

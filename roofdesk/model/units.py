@@ -3,6 +3,7 @@
 import math
 import re
 from enum import Enum
+from functools import lru_cache
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.model.formula import evaluate
@@ -113,7 +114,13 @@ def _without_separators(number: str) -> str:
 
 def format_number(value: float, digits: int = 3) -> str:
     """`value` to `digits` significant figures, without trailing zeros, and with an exponent only when far from 1."""
-    rounded = float(f"{value:.{digits}g}")
+    return _number_text(f"{value:.{digits}g}", digits)
+
+
+# Few values remain once they are rounded, so a column of 100,000 is mostly looked up.
+@lru_cache(maxsize=1 << 14)
+def _number_text(text: str, digits: int) -> str:
+    rounded = float(text)
     if rounded == 0 or 1e-4 <= abs(rounded) < 1e6:
         return f"{rounded:.15g}"
     return re.sub(r"e\+?(-?)0*", r"e\1", f"{rounded:.{digits}g}")
@@ -129,16 +136,20 @@ def format_quantity(value: float | None, dimension: Dimension, digits: int = 3, 
     """Text such as "1.56 TB/s" that `parse_quantity` reads back; a dash if unknown. `integer` prints OP for FLOP."""
     if value is None or not math.isfinite(value):
         return "\N{EN DASH}"
-    unit = dimension.unit.replace("FLOP", "OP") if integer else dimension.unit
     # Round first, so that 999.9 G becomes 1 T.
-    size = abs(float(f"{value:.{digits}g}"))
+    return _quantity_text(f"{value:.{digits}g}", dimension.unit, digits, integer)
+
+
+@lru_cache(maxsize=1 << 15)
+def _quantity_text(text: str, unit: str, digits: int, integer: bool) -> str:
+    value = float(text)
     prefix, scale = "", 1.0
-    if dimension is Dimension.TIME and 0 < size < 1:
-        power = min(len(_SMALL), -int(math.log10(size) // 3))
+    if unit == Dimension.TIME.unit and 0 < abs(value) < 1:
+        power = min(len(_SMALL), -int(math.log10(abs(value)) // 3))
         prefix, scale = _SMALL[power - 1], 1000.0**-power
-    elif dimension not in (Dimension.TIME, Dimension.INTENSITY, Dimension.NUMBER):
-        prefix, scale = si_prefix(size)
-    return f"{format_number(math.copysign(size, value) / scale, digits)} {prefix}{unit}".rstrip()
+    elif unit not in (Dimension.TIME.unit, Dimension.INTENSITY.unit, Dimension.NUMBER.unit):
+        prefix, scale = si_prefix(abs(value))
+    return f"{format_number(value / scale, digits)} {prefix}{unit.replace('FLOP', 'OP') if integer else unit}".rstrip()
 
 
 def format_share(fraction: float | None) -> str:
