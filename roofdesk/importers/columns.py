@@ -23,9 +23,9 @@ class Labels:
 
     @staticmethod
     def of(texts: Iterable[str]) -> "Labels":
-        index: dict[str, int] = {}
-        codes = [index.setdefault(text, len(index)) for text in texts]
-        return Labels(np.array(codes, np.min_scalar_type(len(index))), list(index))
+        texts = list(texts)
+        index = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+        return Labels(np.fromiter(map(index.__getitem__, texts), np.min_scalar_type(len(index))), list(index))
 
     @staticmethod
     def constant(text: str, count: int) -> "Labels":

@@ -4,7 +4,7 @@ An importer is a module with `sniff(source) -> bool` and `read(source, options) 
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from roofdesk.errors import Progress, ReadError, no_progress
@@ -21,6 +21,16 @@ class Choice:
     answers: Mapping[str, str]
     """What to pass, and how it reads in a list."""
     chosen: str | None = None
+
+    def answered(self, given: Mapping[str, str], path: Path, problem: str = "", line: int | None = None) -> "Choice":
+        """With the user's answer from `given`, else the default. With neither, raises `NeedsChoice` for `problem`."""
+        wanted = given.get(self.key, self.chosen)
+        alike = (each for each in self.answers if wanted is not None and each.casefold() == wanted.casefold())
+        chosen = wanted if wanted in self.answers else next(alike, None)
+        if chosen is None and self.answers:
+            problem = problem if wanted is None else f"it has no {self.key} {wanted!r}"
+            raise NeedsChoice(path, problem, replace(self, chosen=None), line=line)
+        return replace(self, chosen=chosen)
 
 
 class NeedsChoice(ReadError):
@@ -50,6 +60,10 @@ class Imported:
     """About the file as a whole. Those about a run go in its provenance, where they are saved."""
     choices: tuple[Choice, ...] = ()
     """Defaults that were taken, which the user may change."""
+
+
+def answers_of(choices: Iterable[Choice]) -> dict[str, str]:
+    return {choice.key: choice.chosen for choice in choices if choice.chosen is not None}
 
 
 def kernels_by_id(kernels: Iterable[Kernel]) -> dict[str, Kernel]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from roofdesk.importers.numbers import in_range
 from roofdesk.model import hardware
-from roofdesk.model.launches import Column, Mask
-from roofdesk.model.units import LARGEST, SMALLEST
+from roofdesk.model.launches import Column
 
 Counters = Mapping[str, Column]
 """By name: columns of one length, NaN where a row lacks the counter."""
@@ -46,7 +46,7 @@ class Formula:
                 total *= counters[name]
             for name in self.over:
                 total /= counters[name]
-        total[impossible(total)] = np.nan
+        total = in_range(total)
         return None if np.isnan(total).all() else total
 
     def text(self, counters: Counters) -> str:
@@ -109,11 +109,6 @@ def counter_names(*tables: FormulaTable) -> set[str]:
     """Every counter that the tables can use."""
     formulas = (formula for table in tables for alternatives in table.values() for formula in alternatives)
     return {name for formula in formulas for name in (*formula.needs, *formula.optional)}
-
-
-def impossible(column: Column) -> Mask:
-    """Where a value is negative, infinite or absurd. NaN is unknown, not impossible."""
-    return np.asarray((column > LARGEST) | ((column < SMALLEST) & (column != 0)))
 
 
 def _first_available(alternatives: Sequence[Formula], counters: Counters) -> tuple[Column | None, list[Formula]]:

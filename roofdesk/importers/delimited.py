@@ -29,6 +29,11 @@ class Header(NamedTuple):
     cells: list[str]
     """Stripped of blanks; empty ones are kept, so that positions match the rows."""
 
+    @property
+    def width(self) -> int:
+        """Without the empty cells that a spreadsheet adds."""
+        return max(position for position, cell in enumerate(self.cells) if cell) + 1
+
 
 def find_header(text: str, is_header: Callable[[list[str]], bool], delimiters: str = DELIMITERS) -> Header | None:
     """The first line whose cells `is_header` accepts, split at one of `delimiters`. Pass `Source.head` to sniff."""

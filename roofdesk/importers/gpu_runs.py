@@ -1,18 +1,20 @@
 """What the GPU importers share once they have a row per launch: a run per device, and notices about what it lacks."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from roofdesk.errors import ReadError
 from roofdesk.importers.columns import Groups, Rows
-from roofdesk.importers.counters import Derived, FormulaTable, impossible
+from roofdesk.importers.counters import Derived, FormulaTable
 from roofdesk.importers.layouts import KERNEL
+from roofdesk.importers.numbers import in_range
 from roofdesk.importers.streaming import Scan
 from roofdesk.model import gaps, hardware
 from roofdesk.model.launches import MAX_LAUNCHES, Column, Launches, Mask
+from roofdesk.model.phrases import listed
 from roofdesk.model.runs import Kernel, new_kernel
 
 SECONDS, CALLS, DEVICE = "seconds", "calls", "device"
@@ -67,10 +69,7 @@ def launches_of(rows: Rows, derived: Derived, kernels: dict[str, Kernel]) -> Lau
     calls = rows.number(CALLS, 1.0)
 
     def total(column: Column) -> Column:
-        if CALLS not in rows.numbers:
-            return column
-        totals = column * calls
-        return np.where(impossible(totals), np.nan, totals)
+        return in_range(column * calls) if CALLS in rows.numbers else column
 
     seconds = derived.columns.get(SECONDS, np.full(len(rows), np.nan))
     return Launches(
@@ -86,11 +85,6 @@ def where_in(rows: Rows, chosen: Mask) -> str:
     """Which launches are meant: "3 of 40 launches (the first in line 7)"."""
     count, line = np.count_nonzero(chosen), rows.lines[np.argmax(chosen)]
     return f"{count:,} of {len(rows):,} launches ({'the first in ' if count > 1 else ''}line {line})"
-
-
-def listed(names: Iterable[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 @dataclass(frozen=True)

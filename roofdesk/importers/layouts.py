@@ -7,7 +7,7 @@ from functools import cached_property
 
 from roofdesk.importers.delimited import find_header
 
-KERNEL, METRIC, VALUE = "kernel", "metric", "value"
+KERNEL, METRIC, UNIT, VALUE = "kernel", "metric", "unit", "value"
 """The names of the columns that `streaming` itself looks at."""
 
 _MOST_HEADER_CANDIDATES = 50
@@ -29,6 +29,8 @@ class Layout:
     has_units_row: bool = False
     is_ragged: bool = False
     """Rows may end after the last wanted column."""
+    is_grouped: bool | None = None
+    """True if the tool groups digits and never prints three decimals, so that "1.234" is thousands."""
     kernel_suffix: str = ""
     """A pattern for what follows a kernel's name and is no part of it."""
 

@@ -6,31 +6,20 @@ mark, which is decided once for a file.
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from roofdesk.model.launches import Column, Mask
+from roofdesk.model.units import LARGEST, SMALLEST
+
 MISSING = frozenset(
-    {
-        "",
-        "-",
-        "--",
-        "---",
-        "\N{EN DASH}",
-        "\N{EM DASH}",
-        "?",
-        "nan",
-        "-nan",
-        "n/a",
-        "#n/a",
-        "n.a.",
-        "na",
-        "none",
-        "null",
-    }
+    {"", "-", "--", "---", "\u2013", "\u2014", "?", "nan", "-nan", "n/a", "#n/a", "n.a.", "na", "none", "null"}
 )
 """What stands for a value that was not measured, in lower case."""
 
@@ -55,6 +44,8 @@ _TO_PYTHON = {
     mark: str.maketrans({mark: ".", **dict.fromkeys(other + _SPACERS)}) for mark, other in _OTHER_MARK.items()
 }
 _AMBIGUOUS = re.compile(r"\s*[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*").fullmatch
+_CLOSED = re.compile(r"(?:[)\]}>%]|B/s|\d[eE][+-]\d\d|(?i:^nan|^n/a))$").search
+_MOST_VOTES = 2000
 
 
 class Numbers(NamedTuple):
@@ -89,9 +80,41 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
     return proven
 
 
-def decimal_mark(cells: Iterable[str]) -> str:
-    """A profiler's decimal mark: a comma if any cell proves it, since tools leave some columns unlocalised."""
-    return "," if "," in proven_marks(cells) else "."
+def decimal_mark(cells: Iterable[str], *, is_grouped: bool | None = None) -> str:
+    """The one that most cells prove, so that a single damaged "1,00" does not turn every "1,000" into 1.
+
+    Where none proves any, it is a point, unless the tool is known to group digits or known never to.
+    """
+    marked = list(islice((cell for cell in cells if "," in cell or "." in cell), _MOST_VOTES))
+    votes = Counter(mark for cell in marked for mark in proven_marks([cell]))
+    if not votes and is_grouped is not None:
+        votes = Counter(cell.strip()[-4] for cell in marked if is_ambiguous(cell))
+        votes = Counter({_OTHER_MARK[mark]: count for mark, count in votes.items()}) if is_grouped else votes
+    return "," if votes[","] > votes["."] else "."
+
+
+def is_whole(cell: str, others: Iterable[str], decimal: str = ".") -> bool:
+    """Whether a cell that ends a file, with no line break after it, shows that it was not cut short.
+
+    It does by ending in a bracket, a unit or an exponent, or by having as many decimals as any of the file's `others`.
+    """
+    if _CLOSED(cell):
+        return True
+    # An exponent counts too, so that what is left of "1.25e+09" never passes.
+    lengths = [len(other.partition(decimal)[2]) for other in others]
+    return (
+        is_number(cell) and "e" not in cell.lower() and len(cell.partition(decimal)[2]) >= max(lengths, default=0) > 0
+    )
+
+
+def impossible(column: Column) -> Mask:
+    """Where a value is negative, infinite or absurd. NaN is unknown, not impossible."""
+    return np.asarray((column > LARGEST) | ((column < SMALLEST) & (column != 0)))
+
+
+def in_range(column: Column) -> Column:
+    """With NaN for what is `impossible`."""
+    return np.where(impossible(column), np.nan, column)
 
 
 def parse_number(cell: str, decimal: str = ".") -> float:
@@ -107,10 +130,10 @@ def parse_number(cell: str, decimal: str = ".") -> float:
 
 def parse_column(cells: Sequence[str], decimal: str = ".") -> Numbers:
     """`parse_number` for many cells."""
-    # Most columns are plain numbers, which numpy reads at once.
+    # Most columns are plain numbers, which need no test of their spelling.
     with suppress(ValueError):
         if decimal == ".":
-            return _split_off_bad(np.array(cells, dtype=np.float64))
+            return _split_off_bad(np.fromiter(map(float, cells), np.float64, len(cells)))
         if "." not in "".join(cells):
             return _split_off_bad(np.array([cell.replace(",", ".") for cell in cells], dtype=np.float64))
     parsed = {cell: _number_or_infinity(cell, decimal) for cell in set(cells)}

@@ -10,7 +10,7 @@ from charset_normalizer import from_bytes
 
 from roofdesk.errors import ReadError
 
-HEAD_BYTES = 1 << 20
+HEAD_BYTES, TAIL_BYTES = 1 << 20, 1 << 18
 MAX_TEXT_BYTES = 1 << 30
 """For formats that are read whole. The streamed ones are limited by their number of launches."""
 _ENCODINGS = {"utf_8": "utf_8_sig", "utf_16": "utf_16", "cp1252": "cp1252"}
@@ -50,8 +50,20 @@ class Source:
     @cached_property
     def head(self) -> str:
         """The start of the text, for sniffing, with plain newlines. Empty for folders and binary files."""
-        text = self.head_bytes.decode(self.encoding, "replace") if self.encoding else ""
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        return self._decoded(self.head_bytes)
+
+    @cached_property
+    def tail(self) -> str:
+        """The end of a long text, as a tool's tables may follow any amount of output. Empty for a short one."""
+        if len(self.head_bytes) <= TAIL_BYTES // 2:
+            return ""
+        with self.path.open("rb") as file:
+            file.seek(max(0, self.path.stat().st_size - TAIL_BYTES))
+            return self._decoded(file.read())
+
+    def _decoded(self, data: bytes) -> str:
+        text = data.decode(self.encoding, "replace") if self.encoding else ""
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
     def open(self) -> TextIO:
         return self.path.open(encoding=self.encoding or "utf_8", errors="replace")

@@ -8,10 +8,9 @@ import csv
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +18,16 @@ import numpy as np
 
 from roofdesk.errors import Progress, ReadError
 from roofdesk.importers.columns import Indices, Labels, Rows
-from roofdesk.importers.counters import impossible
 from roofdesk.importers.delimited import Row
-from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout
-from roofdesk.importers.numbers import Numbers, is_number, parse_column, proven_marks
+from roofdesk.importers.layouts import KERNEL, METRIC, UNIT, VALUE, Format, Layout
+from roofdesk.importers.numbers import (
+    Numbers,
+    decimal_mark,
+    impossible,
+    is_number,
+    is_whole,
+    parse_column,
+)
 from roofdesk.importers.source import Source
 
 SMALL_FILE_BYTES = 3 << 20
@@ -33,7 +38,9 @@ _LOG_LINE = re.compile(r'"?==\w+==')
 _INSTANCE_COUNT = re.compile(r"\s*\{\d+\}$")
 _GROUPING = re.compile(r"(?<!\d{4})[\s,.'](?=\d{3}(?![\dEe]))")
 _COARSEST_TIMESTAMP_EXPONENT = 3
-_MOST_DECIMAL_VOTES = 2000
+FIRST_ROWS = 200
+"""Of each table. They alone show how it is written, so that the size of the blocks makes no difference."""
+_INDIVISIBLE_UNITS = frozenset({"inst", "byte", "sector", "ns", "nsecond"})
 
 
 class Shape(NamedTuple):
@@ -60,6 +67,7 @@ class Table:
     """The tool's last message above the header."""
     units: dict[str, str] = field(default_factory=dict)
     """By number column, from the row of units."""
+    first_rows: list[Row] = field(default_factory=list)
     parts: list[Rows] = field(default_factory=list)
 
     @property
@@ -67,6 +75,10 @@ class Table:
         if len(self.parts) > 1:
             self.parts = [Rows.concatenate(self.parts)]
         return self.parts[0]
+
+    @property
+    def first_numbers(self) -> list[str]:
+        return [row.cells[position].strip() for row in self.first_rows for position in self.layout.numbers.values()]
 
 
 class Scan:
@@ -78,7 +90,8 @@ class Scan:
         """The tool's own error messages."""
         self.faults: list[Fault] = []
         self.shape: Shape | None = None
-        """Known once some rows of the current table have been read."""
+        """Known once the first rows of the current table have been read."""
+        self._waiting: list[Row] = []
         self._tables: list[Table] = []
         self._damaged_lines: list[int] = []
         self.cut_line = self._row_count = 0
@@ -92,7 +105,7 @@ class Scan:
     @property
     def notices(self) -> list[str]:
         notices = []
-        if lines := self._damaged_lines:
+        if lines := sorted(self._damaged_lines):
             more = f" and {len(lines) - 1:,} more" if len(lines) > 1 else ""
             notices.append(f"Left out line {lines[0]}{more} of {self.path.name}: the cells do not fit the header.")
         if self.cut_line:
@@ -115,18 +128,17 @@ class Scan:
 
     def read_lines(self, lines: Iterable[tuple[int, str]], *, is_cut: bool = False) -> None:
         """Read numbered lines. `is_cut` is for a last line that has no line break."""
-        rows: list[Row] = []
         for number, line in lines:
             if _LOG_LINE.match(line):
                 self._title = line.strip()
                 self.errors += [line.partition("==ERROR==")[2].strip('",;\t\r ')] if "==ERROR==" in line else []
             elif header := self.format.header_in(line):
-                self.add_cells(rows)
-                rows = []
+                self.finish_rows()
                 self.start_table(*header)
             elif self._tables and self._tables[-1].layout.labels and (cells := self._cells(number, line, is_cut)):
-                rows.append(Row(number, cells))
-        self.add_cells(rows)
+                self.add_cells(Row(number, cells))
+        if self.shape or len(self._waiting) >= FIRST_ROWS:
+            self.finish_rows()
 
     def add_stray_lines(self, lines: Iterable[tuple[int, str]]) -> None:
         """Read lines that lay among the rows added last, and put any rows in their places."""
@@ -141,9 +153,24 @@ class Scan:
         self._tables.append(Table(layout, delimiter, self._title))
         self.shape = None
 
-    def add_cells(self, rows: Sequence[Row]) -> None:
-        """Add rows of the current table's width."""
-        rows = list(self._named(rows))
+    def add_cells(self, row: Row) -> None:
+        """Add a row of the current table's width. The first that names no kernel may hold the units."""
+        table = self._tables[-1]
+        layout = table.layout
+        if row.cells[layout.labels[KERNEL]].strip():
+            self._waiting.append(row)
+            if len(table.first_rows) < FIRST_ROWS:
+                table.first_rows.append(row)
+            return
+        cells = {name: row.cells[position].strip() for name, position in layout.numbers.items()}
+        if layout.has_units_row and not table.first_rows and not any(map(is_number, cells.values())):
+            table.units = cells
+        elif row.line != self.cut_line:
+            self._damaged_lines.append(row.line)
+
+    def finish_rows(self) -> None:
+        """Turn the rows added so far into columns."""
+        rows, self._waiting = self._waiting, []
         if not rows:
             return
         table = self._tables[-1]
@@ -158,9 +185,8 @@ class Scan:
         }
         labels = {name: Labels.of(cells[position]) for name, position in layout.labels.items()}
         if self.shape is None:
-            if self._decimal == ".":
-                self._decimal = usual_decimal_mark(cell for row in zip(*texts.values(), strict=True) for cell in row)
-            width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+            self._decimal = self._table_decimal()
+            width = Counter(len(row.cells) for row in table.first_rows).most_common(1)[0][0]
             self.shape = Shape(layout, table.delimiter, width, self._decimal)
         spans = {
             name: np.array(list(map(_span, cells[start], cells[end]))) for name, (start, end) in layout.spans.items()
@@ -204,10 +230,7 @@ class Scan:
         fits = len(cells) >= shortest and not any(map(str.strip, cells[len(layout.header) :]))
         # A grouped number that has lost its first quote spills into the cells that may be absent.
         fits = fits and not (any(cells[shortest:]) and line.count('"') % 2)
-        last = len(cells) - 1
-        # A timestamp that has lost digits gives itself away, by coming before its start.
-        may_be_short = is_cut and not line.endswith('"') and last in (*layout.labels.values(), *layout.numbers.values())
-        if is_cut and (is_open or may_be_short or not fits):
+        if is_cut and (is_open or not fits or not (line.endswith('"') or self._ends_whole(cells))):
             self.cut_line = number
             return [*cells[:-1], ""] if fits else None
         if fits and not is_open:
@@ -217,21 +240,29 @@ class Scan:
             self._damaged_lines.append(number)
         return None
 
-    def _named(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """The rows that name a kernel. The first that does not may hold the units."""
-        is_first = True
-        for row in rows:
-            table = self._tables[-1]
-            layout = table.layout
-            if row.cells[layout.labels[KERNEL]].strip():
-                is_first = False
-                yield row
-                continue
-            cells = {name: row.cells[position].strip() for name, position in layout.numbers.items()}
-            if layout.has_units_row and is_first and not table.parts and not any(map(is_number, cells.values())):
-                table.units = cells
-            elif row.line != self.cut_line:
-                self._damaged_lines.append(row.line)
+    def _table_decimal(self) -> str:
+        table = self._tables[-1]
+        return "," if self._decimal == "," else decimal_mark(table.first_numbers, is_grouped=table.layout.is_grouped)
+
+    def _ends_whole(self, cells: list[str]) -> bool:
+        """Whether the file's last cell, which has no quote or line break after it, is of no use or is shown whole."""
+        table = self._tables[-1]
+        layout, last, cell = table.layout, len(cells) - 1, cells[-1].strip()
+        # A timestamp that has lost digits gives itself away, by coming before its start.
+        name = next((name for name, at in (*layout.labels.items(), *layout.numbers.items()) if at == last), None)
+        metric = layout.labels.get(METRIC)
+        if name is None or (
+            name == VALUE and metric and layout.needs_metric and not layout.needs_metric(cells[metric])
+        ):
+            return True
+        alike = [row.cells for row in table.first_rows if metric is None or row.cells[metric] == cells[metric]]
+        kernel = layout.labels[KERNEL]
+        if cell and any((other[kernel], other[last].strip()) == (cells[kernel], cell) for other in alike):
+            return True
+        if cell == "0":  # It could only be the start of a fraction.
+            unit = cells[layout.labels[UNIT]] if UNIT in layout.labels else table.units.get(name, "")
+            return unit in _INDIVISIBLE_UNITS or (len(alike) > 1 and all(other[last].isdecimal() for other in alike))
+        return is_whole(cell, table.first_numbers, self._table_decimal())
 
 
 def scan(source: Source, file_format: Format, progress: Progress) -> Scan:
@@ -243,6 +274,7 @@ def scan(source: Source, file_format: Format, progress: Progress) -> Scan:
         from roofdesk.importers.blocks import read_blocks
 
         read_blocks(source, result, progress)
+    result.finish_rows()
     progress(1.0)
     return result
 
@@ -251,13 +283,6 @@ def split_row(line: str, delimiter: str) -> tuple[list[str], bool]:
     """One line's cells, and whether it leaves a quote open."""
     cells = next(csv.reader([line + "\n"], delimiter=delimiter, skipinitialspace=True), [])
     return cells, bool(cells) and cells[-1].endswith("\n")
-
-
-def usual_decimal_mark(cells: Iterable[str]) -> str:
-    """The one that most cells prove, so that a single damaged "1,00" does not turn every "1,000" into 1."""
-    marked = islice((cell for cell in cells if "," in cell or "." in cell), _MOST_DECIMAL_VOTES)
-    votes = Counter(mark for cell in marked for mark in proven_marks([cell]))
-    return "," if votes[","] > votes["."] else "."
 
 
 def _span(start: str, end: str) -> float:

@@ -55,9 +55,12 @@ def test_custom_events(tmp_path, drawn):
     assert (point.amounts, point.seconds) == ({"FP64": 84230, "DRAM": 64 * 110}, 3)
 
 
-def test_missing_widths_are_named(tmp_path):
-    found = read(tmp_path, likwid(None, "Custom", [2, 3], LIKWID_EVENTS[1:]))
-    assert "too low: also collect FP_ARITH_INST_RETIRED_SCALAR_DOUBLE" in said(found)
+def test_a_sum_that_lacks_a_width_is_no_count_unless_the_user_says_so(tmp_path):
+    text = likwid(None, "Custom", [2, 3], LIKWID_EVENTS[1:])
+    found = read(tmp_path, text)
+    assert "FP64" not in only(found).amounts
+    assert "also count FP_ARITH_INST_RETIRED_SCALAR_DOUBLE" in said(found)
+    assert only(read(tmp_path, text, uncounted="zero")).amounts["FP64"] == 84_200
 
 
 def test_groups_merge_and_time_comes_with_the_flops(tmp_path):

@@ -108,7 +108,23 @@ def test_each_cgroup_is_a_kernel(tmp_path):
     ],
 )
 def test_formulas(tmp_path, rows, amounts):
-    assert only(read(tmp_path, perf(rows))).amounts == amounts
+    assert only(read(tmp_path, perf(rows), uncounted="zero")).amounts == amounts
+
+
+def test_a_sum_that_lacks_a_width_is_no_count(tmp_path):
+    scalar, narrow, wide, widest = PERF_COUNTS[1:5]
+    mixed = counts(fp_arith_inst_retired__scalar=1000, fp_arith_inst_retired__4_flops=10)
+    for rows in ([scalar], [wide, widest], [scalar, narrow, ("<not counted>", *wide[1:]), widest], mixed):
+        assert only(read(tmp_path, perf(rows))).amounts == {}
+    assert only(read(tmp_path, perf([*mixed, narrow, widest]))).amounts == {"FP64": 208, "unspecified": 1040}
+
+
+def test_a_cpu_without_avx_512_is_assumed_only_where_nothing_else_is_missing(tmp_path):
+    text = perf(PERF_COUNTS[1:4])
+    assert only(found := read(tmp_path, text)).amounts == {"FP64": 1240}
+    assert "too low if the program uses AVX-512" in said(found)
+    assert only(read(tmp_path, text, avx512="unknown")).amounts == {}
+    assert "AVX-512" not in said(read(tmp_path, text + perf([("<not supported>", *PERF_COUNTS[4][1:])])))
 
 
 def test_sve_needs_its_width(tmp_path):
@@ -125,7 +141,7 @@ def test_sve_needs_its_width(tmp_path):
         (perf(PERF_COUNTS[:1]), "no floating-point event"),
         (perf(PERF_COUNTS[1:]), "add -e duration_time"),
         (perf(PERF_COUNTS[:5]), "uncore_imc/cas_count_read/"),
-        (perf(PERF_COUNTS[:3]), "also collect fp_arith_inst_retired.256b_packed_double"),
+        (perf(PERF_COUNTS[:3]), "also count fp_arith_inst_retired.256b_packed_double"),
         (perf(running="33.10"), "only 33%"),
         (perf() + perf([("5", "", "cpu_atom/cycles/")]), "Efficiency cores"),
         (perf([("5", "", "cache-misses")]), "estimated from cache misses"),

@@ -229,6 +229,28 @@ def test_a_mapping_names_what_cannot_be_guessed():
         read("kernel,t\nk,1", mapping='{"columns": {"t": {"meaning": "time", "unit": "GB"}}}')
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "kernel,time_ms,fp64_flops,fp16_tensor_flops,dram_gb\nmixed,9,2e11,3e11,1\nplain,9,1e10,0,1\n",
+        "kernel,time_ms,fp32_flops,int8_tensor_ops,int32_ops,dram_gb\nmixed,9,2e11,3e12,1e9,1\nints,9,0,1e12,5e9,1\n",
+        "kernel,time_ms,fp32_flops,int8_tensor_ops,dram_gb\nmixed,9,2e11,3e12,1\n",
+        "kernel,fp64_gflop_per_s,fp32_gflop_per_s,intensity\nmixed,2000,3000,500\n",
+    ],
+)
+def test_a_mix_of_precisions_survives_the_output_of_analyze(tmp_path, capsys, text):
+    def analyze(name, form):
+        assert main(["analyze", str(tmp_path / name), "--machine", "H100 SXM", form]) == 0
+        return capsys.readouterr().out
+
+    (tmp_path / "typed.csv").write_text(text)
+    (tmp_path / "written.csv").write_text(analyze("typed.csv", "--csv"))
+    typed, written = (json.loads(analyze(name, "--json"))["kernels"] for name in ("typed.csv", "written.csv"))
+    for before, after in zip(typed, written, strict=True):
+        for key in ("flops", "integer_ops", "fraction_of_roof"):
+            assert after.get(key) == pytest.approx(before.get(key))
+
+
 def test_the_output_of_analyze_reads_back(tmp_path, capsys):
     def analyze(text):
         (path := tmp_path / "before.csv").write_text(text)
@@ -287,3 +309,34 @@ def test_any_table_gives_a_point_per_kernel_or_a_plain_error(header, rows, delim
     else:
         for run in found.runs:
             assert len(place(run, None)) == len(run.launches) + len(run.entries)
+
+
+@pytest.mark.parametrize("title", ["num_times", "time (x1000 ms)", "inverse intensity", "target_gflops"])
+def test_lookalikes_are_no_measurements(title):
+    assert not read_title(title).is_measurement
+
+
+@pytest.mark.parametrize(
+    ("title", "level"),
+    [
+        ("L2 to DRAM bytes", "DRAM"),
+        ("L1-L2 bytes", "L2"),
+        ("L3 to memory bytes", "DRAM"),
+        ("shared memory bytes", "LDS"),
+    ],
+)
+def test_traffic_between_two_levels_is_that_of_the_outer_one(title, level):
+    assert read_title(title).use.resource == level
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,GFLOPs,Latency (ms)\nnet,4.1,4",
+        "kernel,max_bw_gbs,time_ms,gflop\nk,900,10,4",
+        "kernel,runtimes,gflop,gb\nk,2500,1,1",
+    ],
+)
+def test_titles_with_two_usual_senses_are_asked_about(text):
+    with pytest.raises(NeedsChoice):
+        read(text)

@@ -24,6 +24,8 @@ Bandwidth,2.5000
     [
         "Throughput,6.7257\nBandwidth,2.6767\n",
         "Throughput,6.7257\nBandwidth,2.6767",
+        "Throughput,6.7257,\nBandwidth,2.6767,",
+        "Bandwidth,2.67670\nThroughput,6.7257",
         "bandwidth;2,6767;\r\n\r\nTHROUGHPUT;6,7257;\r\n",
     ],
 )

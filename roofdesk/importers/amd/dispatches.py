@@ -9,6 +9,7 @@ import numpy as np
 
 from roofdesk.errors import Progress
 from roofdesk.importers.amd.formulas import counter_named
+from roofdesk.importers.clues import ROCPROF_HEADER
 from roofdesk.importers.columns import Groups, Rows
 from roofdesk.importers.gpu_runs import DEVICE, join_passes, require_launches
 from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout, locate
@@ -46,7 +47,7 @@ def _recognise(header: Sequence[str]) -> Layout | None:
     return None
 
 
-FORMAT = Format(("kernel_name", "kernelname"), _recognise)
+FORMAT = Format(ROCPROF_HEADER, _recognise)
 
 
 @dataclass(frozen=True)

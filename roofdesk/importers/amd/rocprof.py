@@ -19,7 +19,7 @@ from roofdesk.importers.amd.dispatches import (
 from roofdesk.importers.amd.formulas import ARCHITECTURES
 from roofdesk.importers.amd.workloads import ROOFLINE, SYSINFO, Gpu, Profile
 from roofdesk.importers.columns import Rows
-from roofdesk.importers.contract import Choice, Imported, NeedsChoice, ReadOptions
+from roofdesk.importers.contract import Choice, Imported, ReadOptions, answers_of
 from roofdesk.importers.counters import Derived, Formula, derive
 from roofdesk.importers.gpu_runs import DEVICE, SECONDS, Advice, by_device, launches_of, where_in
 from roofdesk.importers.source import Source
@@ -80,15 +80,11 @@ class _Reading:
 
     def answer(self, key: str, question: str, answers: dict[str, str], default: str | None, problem: str = "") -> str:
         """The user's answer, else `default`, which they may change. With neither, they have to be asked."""
-        if (chosen := self.options.choices.get(key)) in answers:
-            self.answers[key] = chosen
-        elif default is None or chosen is not None:
-            problem = problem if chosen is None else f"{key} cannot be {chosen!r}"
-            raise NeedsChoice(self.source.path, problem, Choice(key, question, answers))
-        else:
-            chosen = default
-        self.choices[key] = Choice(key, question, answers, chosen)
-        return chosen
+        choice = Choice(key, question, answers, default).answered(self.options.choices, self.source.path, problem)
+        self.choices[key] = choice
+        if key in self.options.choices:
+            self.answers |= answers_of([choice])
+        return choice.chosen or ""
 
     def find_profile(self) -> Profile:
         path = self.source.path

@@ -1,14 +1,15 @@
 """AMD uProf: the rows of `AMDuProfPcm roofline`, which are one average of a whole program, and its CPU's peaks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from roofdesk.errors import ReadError
-from roofdesk.importers.contract import Choice, Imported, NeedsChoice, ReadOptions
+from roofdesk.importers.contract import Choice, Imported, ReadOptions, answers_of
 from roofdesk.importers.delimited import DELIMITERS, split_line
-from roofdesk.importers.numbers import decimal_mark, is_number, parse_column
+from roofdesk.importers.numbers import decimal_mark, is_number, is_whole, parse_column
 from roofdesk.importers.source import Source
 from roofdesk.model import gaps
 from roofdesk.model.hardware import UNSPECIFIED
@@ -27,6 +28,8 @@ _RATE_ROW = re.compile(rf'^[ \t,;]*"?(throughput|bandwidth)"? *[{DELIMITERS}]', 
 _METRICS_SECTION = re.compile(r'^"?(?:CORE|DF|L3) METRICS\b', re.IGNORECASE | re.MULTILINE)
 _KEY_AND_REST = re.compile(rf'[ \t,;]*"?([A-Za-z]+)"? *([{DELIMITERS}])(.*)')
 _LAST_LINE = Choice("last_line", "Is that value complete?", {"complete": "Use it", "cut": "Leave it out"})
+_FULL_RATE = "0.0000"
+"""With as many decimals as uProf prints."""
 _SNIFFED_CHARACTERS = 1 << 16
 
 
@@ -62,13 +65,11 @@ def read(source: Source, options: ReadOptions) -> Imported:
         if _METRICS_SECTION.search(text):
             problem = "it is uProf's table of metrics, which does not say whether its FLOPs are a rate or a total"
         raise ReadError(source.path, problem, remedy=f"Collect a roofline with: {COMMAND}")
-    choices = {}
+    choices: dict[str, str] = {}
     if _may_be_cut(text, rows):
-        answer = choices[_LAST_LINE.key] = options.choices.get(_LAST_LINE.key, "")
-        if answer not in _LAST_LINE.answers:
-            problem = f"the file ends after {rows[-1].value!r} with no line break, as if it were cut off"
-            raise NeedsChoice(source.path, problem, _LAST_LINE, line=rows[-1].line)
-        rows = rows[:-1] if answer == "cut" else rows
+        problem = f"the file ends after {rows[-1].value!r} with no line break, as if it were cut off"
+        choices = answers_of([_LAST_LINE.answered(options.choices, source.path, problem, rows[-1].line)])
+        rows = rows[:-1] if choices[_LAST_LINE.key] == "cut" else rows
 
     decimal = decimal_mark(row.value for row in rows)
     notices: list[str] = []
@@ -76,8 +77,10 @@ def read(source: Source, options: ReadOptions) -> Imported:
     entries: dict[str, Entry] = {}
     measurements = _measurements(rows)
     names = [measurement.name or source.name for measurement in measurements]
-    for index, (name, measurement) in enumerate(zip(names, measurements, strict=True)):
-        kernel = new_kernel(name, {"sample": str(names[: index + 1].count(name))} if names.count(name) > 1 else None)
+    totals, seen = Counter(names), Counter[str]()
+    for name, measurement in zip(names, measurements, strict=True):
+        seen[name] += 1
+        kernel = new_kernel(name, {"sample": str(seen[name])} if totals[name] > 1 else None)
         kernels[kernel.id] = kernel
         entries[kernel.id] = Entry("rated", rates=_rates(measurement, decimal, source.path, notices))
 
@@ -101,14 +104,13 @@ def _rows(text: str) -> Iterator[_Row]:
 
 
 def _may_be_cut(text: str, rows: list[_Row]) -> bool:
-    """Pasted text often lacks the last line break; uProf gives both rates the same number of decimals."""
+    """Pasted text often lacks the last line break, so that alone is no sign of a cut."""
     last = rows[-1]
-    if last.line <= text.count("\n") or (text.endswith('"') and text.count('"') % 2 == 0):
+    is_closed = not text.endswith(last.value) and text.rpartition("\n")[2].count('"') % 2 == 0
+    if last.line <= text.count("\n") or is_closed or last.key not in (*_RATES, "cores", "cpufreqmhz"):
         return False
-    if last.key not in _RATES:
-        return last.key in ("cores", "cpufreqmhz")
-    decimals = [len(re.sub(r"^[^.,]*[.,]?", "", row.value)) for row in rows if row.key in _RATES]
-    return not 0 < max(decimals[:-1], default=0) <= decimals[-1]
+    others = [row.value for row in rows[:-1] if row.key in _RATES]
+    return not any(is_whole(last.value, each, mark) for each in (others, [_FULL_RATE]) for mark in ".,")
 
 
 def _measurements(rows: list[_Row]) -> list[_Measurement]:

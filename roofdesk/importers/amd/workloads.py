@@ -11,7 +11,7 @@ from typing import NamedTuple
 from roofdesk.importers.amd.dispatches import PASS_FOLDER
 from roofdesk.importers.amd.formulas import USUAL_LDS_BANKS
 from roofdesk.importers.delimited import find_header, split_line
-from roofdesk.importers.numbers import decimal_mark, parse_column
+from roofdesk.importers.numbers import decimal_mark, is_whole, parse_column
 from roofdesk.importers.source import Source
 from roofdesk.model.machines import Ceiling
 from roofdesk.model.units import LARGEST, SMALLEST
@@ -166,7 +166,7 @@ def _records(path: Path, mark: str) -> Iterator[tuple[int, dict[str, str]]]:
         cells = split_line(line, header.delimiter)
         if not any(cells) or len(cells) == 1:
             continue
-        if number == len(lines):
+        if number == len(lines) and not (len(cells) == len(header.cells) and is_whole(cells[-1], cells[:-1])):
             cells[-1:] = [""] * (len(header.cells) - len(cells) + 1)
         elif len(cells) != len(header.cells):
             cells = [""] * len(header.cells)

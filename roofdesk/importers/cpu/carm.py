@@ -3,7 +3,6 @@
 Its model is cache-aware: an application's bytes are those that the core loaded and stored, so they are L1 bytes.
 """
 
-import io
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -11,15 +10,14 @@ from typing import Any, NamedTuple
 from roofdesk.errors import ReadError
 from roofdesk.importers.contract import Choice, Imported, ReadOptions, kernels_by_id
 from roofdesk.importers.cpu.reading import (
-    CUT_OFF,
     Problems,
-    answered,
     decode_json,
     distinct_kernels,
     measured_machine,
-    ungrouped_decimal_mark,
+    whole_rows,
 )
-from roofdesk.importers.delimited import Header, Row, UnclosedQuote, find_header, read_rows
+from roofdesk.importers.delimited import Header, Row, find_header
+from roofdesk.importers.numbers import decimal_mark
 from roofdesk.importers.source import Source
 from roofdesk.model import gaps, hardware
 from roofdesk.model.machines import Ceiling
@@ -75,20 +73,12 @@ def read(source: Source, options: ReadOptions) -> Imported:
 
 
 def _rows(source: Source, text: str, header: Header, problems: Problems) -> list[Row]:
-    rows: list[Row] = []
-    try:
-        rows.extend(read_rows(source.path, io.StringIO(text), header.delimiter, after_line=header.line))
-    except UnclosedQuote as error:
-        problems.add(error.line or header.line, CUT_OFF)
-    width = max(index for index, title in enumerate(header.cells) if title) + 1
-    whole = []
-    for line, cells in rows:
-        if len(cells) < width or any(cells[width:]):
-            problems.add(line, f"it has {len(cells)} cells, but the header has {width}")
-        elif cells != header.cells and "name:" not in map(str.lower, cells):
-            is_unfinished = line == text.count("\n") + 1 and len(cells) == width and not text.endswith('"')
-            whole.append(Row(line, [*cells[:-1], ""] if is_unfinished else cells))
-    return whole
+    """Without the header's two rows, which come again where files were joined."""
+    titles = [cell.lower() for cell in header.cells]
+    margin = next(index for index, title in enumerate(titles) if title)
+    last_used = header.width - 1 if "method" in titles else min(margin + _FMA_PEAK, header.width - 1)
+    rows = whole_rows(source, text, header, last_used, problems)
+    return [row for row in rows if row.cells != header.cells and "name:" not in map(str.lower, row.cells)]
 
 
 def _records(source: Source, text: str, problems: Problems) -> Iterator[tuple[int, Any]]:
@@ -108,7 +98,7 @@ def _peak(precision: str, operation: str, rate: float) -> Ceiling:
 
 def _csv_configurations(header: Header, rows: Sequence[Row], problems: Problems) -> Iterator[_Configuration]:
     margin = next(index for index, title in enumerate(header.cells) if title)
-    decimal = ungrouped_decimal_mark([cell for row in rows for cell in row.cells])
+    decimal = decimal_mark([cell for row in rows for cell in row.cells], is_grouped=False)
     for line, padded in rows:
         cells = padded[margin:] + [""] * _FMA_PEAK
         isa, precision, threads, loads, stores = cells[1:6]
@@ -157,13 +147,13 @@ def _machine(source: Source, found: Sequence[_Configuration], options: ReadOptio
     numbered = {str(number): each for number, each in enumerate(found, 1) if each.ceilings}
     offered = {number: each.description for number, each in numbered.items()}
     choice = Choice("configuration", "Which configuration?", offered, next(iter(offered), None))
-    choice = answered(choice, source, options)
+    choice = choice.answered(options.choices, source.path)
     description, ceilings = numbered.get(choice.chosen or "", ("", []))
     return measured_machine(source, ceilings, problems, scope=description, choice=choice)
 
 
 def _csv_points(header: Header, rows: Sequence[Row], problems: Problems) -> Iterator[tuple[str, Entry]]:
-    decimal = ungrouped_decimal_mark([cell for row in rows for cell in row.cells])
+    decimal = decimal_mark([cell for row in rows for cell in row.cells], is_grouped=False)
     for line, cells in rows:
         row = dict(zip(map(str.lower, header.cells), cells, strict=False))
         op_class = hardware.find_op_class(row["precision"]) or hardware.UNSPECIFIED

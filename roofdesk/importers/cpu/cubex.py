@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from roofdesk.errors import Cancelled, Progress, ReadError
-from roofdesk.importers.contract import Imported, ReadOptions, kernels_by_id
+from roofdesk.importers.contract import Imported, ReadOptions, answers_of, kernels_by_id
 from roofdesk.importers.cpu import papi
-from roofdesk.importers.cpu.reading import answers, counted_run
+from roofdesk.importers.cpu.reading import counted_run
 from roofdesk.importers.source import Source
 from roofdesk.model.launches import Column
 from roofdesk.model.phrases import counted
@@ -47,7 +47,7 @@ def read(source: Source, options: ReadOptions) -> Imported:
         (source.path.name,),
         formulas={"seconds": "the longest exclusive time of any thread, over all call paths", **derived.formulas},
         notices=tuple(notices),
-        options=answers(choices),
+        options=answers_of(choices),
     )
     kernels = [new_kernel(name) for name in names]
     columns = derived.amounts | {key: counters[metric] for metric, key in _LONGEST.items() if metric in counters}

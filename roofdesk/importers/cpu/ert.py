@@ -6,7 +6,7 @@ from typing import Any
 
 from roofdesk.errors import ReadError
 from roofdesk.importers.contract import Choice, Imported, ReadOptions
-from roofdesk.importers.cpu.reading import Problems, answered, decode_json, measured_machine
+from roofdesk.importers.cpu.reading import Problems, decode_json, measured_machine
 from roofdesk.importers.source import Source
 from roofdesk.model import hardware
 from roofdesk.model.machines import Basis, Ceiling
@@ -30,7 +30,9 @@ def read(source: Source, options: ReadOptions) -> Imported:
         remedy = "Give the roofline.json that ERT wrote."
         raise ReadError(source.path, "its ceilings are not laid out as ERT's", remedy=remedy) from error
     offered = {key: f"the {basis} figures" for key, basis in _SECTIONS.items() if found[key]}
-    choice = answered(Choice("figures", "Which ceilings?", offered, next(iter(offered), None)), source, options)
+    choice = Choice("figures", "Which ceilings?", offered, next(iter(offered), None)).answered(
+        options.choices, source.path
+    )
     ceilings = found[choice.chosen or "empirical"]
     notices = [_POSITIONAL] if choice.chosen == "empirical" else []
     return measured_machine(source, ceilings, problems, scope=scope, notices=notices, choice=choice)

@@ -3,18 +3,25 @@
 The weights are those of LIKWID's performance groups (RRZE), Intel's perfmon tables and Linux's pmu-events.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
 
 from roofdesk.importers.contract import Choice, ReadOptions
 from roofdesk.importers.counters import Formula, FormulaTable
-from roofdesk.importers.cpu.reading import answered
 from roofdesk.importers.source import Source
+from roofdesk.model import gaps
 from roofdesk.model.hardware import UNSPECIFIED
 
 Weights = dict[str, float]
 
 _LINE_SIZES = {"64": "64 bytes (x86, most Arm)", "128": "128 bytes (POWER)", "256": "256 bytes (A64FX)"}
 _A64FX_LINE = 256
+_ANSWERS = {"zero": "none, so the count is whole", "unknown": "perhaps some, so there is no FLOP count"}
+_UNCOUNTED = Choice("uncounted", "Did the program use instructions whose FLOPs were not counted?", _ANSWERS, "unknown")
+# Many CPUs have no such events to count.
+_AVX512 = Choice("avx512", "Did the program use AVX-512 instructions?", _ANSWERS, "zero")
+ASSUME_NOTHING = {_AVX512.key: "unknown"}
 
 
 def intel_flops(spell: Callable[[str], str] = str) -> dict[str, Weights]:
@@ -28,20 +35,38 @@ def intel_flops(spell: Callable[[str], str] = str) -> dict[str, Weights]:
     }
 
 
-def sum_of_present(weights: Weights, present: Collection[str], note: str = "") -> list[Formula]:
-    """The sum of those terms that were measured. `uncounted_terms` tells the user of the others."""
-    terms = {name: weight for name, weight in weights.items() if name in present}
-    return [Formula(terms, note=note)] if terms else []
+class Sums(NamedTuple):
+    formulas: dict[str, list[Formula]]
+    notices: list[str]
+    choices: list[Choice]
 
 
-def uncounted_terms(families: Collection[Weights], accounted_for: Collection[str], used: Collection[str]) -> list[str]:
-    """A notice, if a sum of FLOPs that was used lacks some of its terms."""
-    partial = [weights for weights in families if any(name in used for name in weights)]
-    absent = [name for weights in partial for name in weights if name not in accounted_for]
-    if not absent:
-        return []
-    proviso = " if the program uses AVX-512" if all("512" in name for name in absent) else ""
-    return [f"The FLOP count is too low{proviso}: also collect {','.join(absent)}."]
+def whole_sums(
+    families: Mapping[str, Weights],
+    present: Collection[str],
+    given: Mapping[str, str],
+    path: Path,
+    unsupported: Collection[str] = (),
+) -> Sums:
+    """The FLOPs of each precision, unless some vector widths were not counted: those may hold nearly all the work.
+
+    `given` has the user's answers. An event that the CPU does not have is no gap.
+    """
+    sums = Sums({}, [], [])
+    for op_class, terms in families.items():
+        counted = {name: weight for name, weight in terms.items() if name in present and weight}
+        absent = [name for name in terms if name not in present and name not in unsupported]
+        if counted and absent:
+            doubt = _AVX512 if all("512" in name for name in absent) else _UNCOUNTED
+            sums.choices.append(doubt.answered(given, path))
+            if sums.choices[-1].chosen == "unknown":
+                sums.notices.append(f"{gaps.no_counts_of(op_class)}: in one command, also count {','.join(absent)}.")
+                continue
+            if doubt.key not in given:
+                sums.notices.append(f"The FLOP count is too low if the program uses AVX-512: add {','.join(absent)}.")
+        if counted:
+            sums.formulas[op_class] = [Formula(counted)]
+    return sums
 
 
 def line_size(source: Source, options: ReadOptions, cpu: str) -> Choice:
@@ -50,7 +75,7 @@ def line_size(source: Source, options: ReadOptions, cpu: str) -> Choice:
     likely = "256" if "a64fx" in cpu.lower() else "128" if "power" in cpu.lower() else "64"
     if is_x86:
         return Choice("line", "", {likely: _LINE_SIZES[likely]}, likely)
-    return answered(Choice("line", "How long is a cache line?", _LINE_SIZES, likely), source, options)
+    return Choice("line", "How long is a cache line?", _LINE_SIZES, likely).answered(options.choices, source.path)
 
 
 PAPI_WORK = {"FP64": "PAPI_DP_OPS", "FP32": "PAPI_SP_OPS", UNSPECIFIED: "PAPI_FP_OPS"}

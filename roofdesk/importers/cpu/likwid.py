@@ -5,17 +5,18 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from roofdesk.errors import ReadError
-from roofdesk.importers.contract import Choice, Imported, ReadOptions, kernels_by_id
+from roofdesk.importers.contract import Choice, Imported, ReadOptions, answers_of, kernels_by_id
 from roofdesk.importers.counters import Formula, counter_names, derive
 from roofdesk.importers.cpu import events
 from roofdesk.importers.cpu.likwid_tables import Block, scan
-from roofdesk.importers.cpu.reading import Problems, Remedies, answered, answers, counted_run
-from roofdesk.importers.source import HEAD_BYTES, Source
+from roofdesk.importers.cpu.reading import Problems, Remedies, counted_run
+from roofdesk.importers.source import Source
 from roofdesk.model.hardware import OP_CLASSES, UNSPECIFIED
 from roofdesk.model.join import WHOLE_PROGRAM
 from roofdesk.model.launches import Column
@@ -80,6 +81,7 @@ class _Measured:
     """By quantity, "seconds" and "calls"."""
     formulas: dict[str, str]
     notices: list[str] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -93,19 +95,7 @@ class _Measured:
 
 
 def sniff(source: Source) -> bool:
-    if _has_sign(source.head):
-        return True
-    if len(source.head_bytes) < HEAD_BYTES or not source.encoding.startswith(("utf_8", "cp", "ascii")):
-        return False
-    # The tables come last, after any amount of the program's own output.
-    with source.path.open("rb") as file:
-        file.seek(-HEAD_BYTES, 2)
-        return _has_sign(file.read().decode("ascii", "replace").replace("\r", ""))
-
-
-def _has_sign(text: str) -> bool:
-    # Looking for the words first is ten times as fast on a table.
-    return any(word in text for word in ("Group ", "Count", "STRUCT")) and _SIGN.search("\n" + text) is not None
+    return any(_SIGN.search("\n" + text) for text in (source.head, source.tail))
 
 
 def read(source: Source, options: ReadOptions) -> Imported:
@@ -122,22 +112,23 @@ def read(source: Source, options: ReadOptions) -> Imported:
     widths = {rate.assumed: rate.assumed for block in blocks for rate in _rates(block).values() if rate.assumed}
     if widths:
         choice = Choice("vector", "Which vector instructions does the program use?", widths, [*widths][-1])
-        choices.append(answered(choice, source, options))
-    measured = [_measure(block, answers(choices).get("vector", "")) for block in blocks]
+        choices.append(choice.answered(options.choices, source.path))
+    measured = [_measure(block, {**options.choices, **answers_of(choices)}, source.path) for block in blocks]
+    choices += {choice.key: choice for each in measured for choice in each.choices}.values()
     _extrapolate_turns(measured)
     moved = {memory: sum(each.values.get(memory, 0.0) for each in measured) for memory in ("DRAM", _HBM)}
     memory = max(moved, key=moved.__getitem__)
     if all(moved.values()):
         choice = Choice("memory", "Which memory is the DRAM level?", {"DRAM": "DDR", _HBM: "HBM"}, memory)
-        choices.append(answered(choice, source, options))
-        memory = answers(choices)["memory"]
+        choices.append(choice.answered(options.choices, source.path))
+        memory = answers_of(choices)["memory"]
 
     cpu = dict(reversed(_CPU.findall("\n" + text)))
     provenance = Provenance(
         files=(source.path.name,),
         device=cpu.get("name", "").strip(),
         notices=tuple(problems.notices),
-        options=answers(choices),
+        options=answers_of(choices),
     )
     repeats = _split_repeats(measured)
     threads = [counted(max(each.block.threads for each in repeat), "thread") for repeat in repeats]
@@ -167,7 +158,7 @@ def _is_named(block: Block) -> bool:
     return block.group.lower() not in ("", "custom") and ":" not in block.group
 
 
-def _measure(block: Block, vector: str) -> _Measured:
+def _measure(block: Block, given: Mapping[str, str], path: Path) -> _Measured:
     """Counts add up over threads; the time and the number of calls are the largest."""
     runtimes = _runtimes(block)
     totals = {name: _total(row) for name, row in block.events.items()} | dict.fromkeys(block.bad, math.nan)
@@ -176,8 +167,8 @@ def _measure(block: Block, vector: str) -> _Measured:
     if block.is_cut or (_is_named(block) and "metric" not in block.tables):
         measured.notices.append(f"The tables of {block.region or 'a run'} are incomplete, so its counts are left out.")
     else:
-        _add_rates(measured, runtimes, vector)
-        _add_events(measured, totals)
+        _add_rates(measured, runtimes, given.get("vector", ""))
+        _add_events(measured, totals, given, path)
     calls = next((block.events[row] for row in _CALLS if row in block.events), np.ones(1))
     measured.values |= {"seconds": float(np.fmax.reduce(runtimes)), "calls": float(np.fmax.reduce(calls))}
     measured.values = {quantity: value for quantity, value in measured.values.items() if not math.isnan(value)}
@@ -225,12 +216,14 @@ def _add_rates(measured: _Measured, runtimes: Column, vector: str) -> None:
             measured.notices.append("This CPU counts FLOPs of all precisions together; the group's name labels them.")
 
 
-def _add_events(measured: _Measured, totals: Mapping[str, float]) -> None:
+def _add_events(measured: _Measured, totals: Mapping[str, float], given: Mapping[str, str], path: Path) -> None:
     """What no row of metrics gave, from the raw events."""
-    table = {op_class: events.sum_of_present(terms, totals) for op_class, terms in _INTEL_FLOPS.items()}
+    sums = events.whole_sums({} if measured.has_work else _INTEL_FLOPS, totals, given, path)
+    measured.notices += sums.notices
+    measured.choices += sums.choices
     table = {
         quantity: formulas
-        for quantity, formulas in (table | _EVENT_FORMULAS).items()
+        for quantity, formulas in (sums.formulas | _EVENT_FORMULAS).items()
         if quantity not in measured.values and not (quantity in OP_CLASSES and measured.has_work)
     }
     if not counter_names(table) & totals.keys():
@@ -238,8 +231,6 @@ def _add_events(measured: _Measured, totals: Mapping[str, float]) -> None:
     derived = derive(table, {name: np.array([total]) for name, total in totals.items()})
     measured.values |= {quantity: column.item() for quantity, column in derived.columns.items()}
     measured.formulas |= derived.formulas
-    used = [name for formula in derived.used.values() for name in formula.needs]
-    measured.notices += events.uncounted_terms(_INTEL_FLOPS.values(), totals, used)
 
 
 def _extrapolate_turns(measured: Sequence[_Measured]) -> None:

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from roofdesk.errors import Progress
-from roofdesk.importers.counters import impossible
 from roofdesk.importers.cpu.reading import CUT_OFF, Problems
 from roofdesk.importers.delimited import split_line
-from roofdesk.importers.numbers import parse_column
+from roofdesk.importers.numbers import impossible, parse_column
 from roofdesk.model.launches import Column
 
 _CSV_HEAD = re.compile(

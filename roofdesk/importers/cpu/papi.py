@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roofdesk.errors import ReadError
-from roofdesk.importers.contract import Choice, Imported, ReadOptions, kernels_by_id
-from roofdesk.importers.counters import Counters, Derived, derive, impossible
+from roofdesk.importers.contract import Choice, Imported, ReadOptions, answers_of, kernels_by_id
+from roofdesk.importers.counters import Counters, Derived, derive
 from roofdesk.importers.cpu import events
-from roofdesk.importers.cpu.reading import Problems, Remedies, answers, counted_run, decode_json
-from roofdesk.importers.numbers import parse_column
+from roofdesk.importers.cpu.reading import Problems, Remedies, counted_run, decode_json
+from roofdesk.importers.numbers import impossible, parse_column
 from roofdesk.importers.source import Source
 from roofdesk.model import gaps, hardware
 from roofdesk.model.launches import Column
@@ -113,7 +113,7 @@ def read(source: Source, options: ReadOptions) -> Imported:
         totals.cpu,
         {"seconds": "the longest real time of any thread, over all its calls", **derived.formulas},
         (*totals.problems.notices, *notices),
-        answers(choices),
+        answers_of(choices),
     )
     kernels = [new_kernel(name) for name in totals.codes]
     columns = derived.amounts | {key: counters[key] for key in _LONGEST}

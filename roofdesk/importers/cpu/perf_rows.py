@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
+from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
 
 from roofdesk.importers.delimited import split_line
 
-SUMMARY = "summary"
+SUMMARY, ELAPSED = "summary", "time elapsed"
 
 _UNITS = frozenset({"", "ns", "msec", "mib", "joules", "bytes", "mb", "gb", "c", "rpm"})
 _STAMP = re.compile(rf"\d+[.,]\d+|{SUMMARY}")
@@ -26,7 +28,7 @@ _PLAIN = re.compile(
 _PLAIN_SPREAD = re.compile(r"\+- [\d.,]+ (?=seconds)")
 _PLAIN_RUNNING = re.compile(r"\(\s*([\d.,]+)%\)\s*$")
 _BLANK_DIGITS = bytes.maketrans(b"123456789", b"0" * 9)
-_ABSENT = -1
+_ABSENT = slice(0)
 _JSON_PLACES = ("cpu", "core", "cache", "cluster", "die", "socket", "node", "thread")
 
 
@@ -43,18 +45,6 @@ class Row(NamedTuple):
     cgroup: str
     running: str
     """The percentage of the time for which the counter ran."""
-
-
-class _Layout(NamedTuple):
-    """Where a row's fields are among its cells."""
-
-    stamp: int
-    place: int
-    value: slice
-    unit: int
-    event: slice
-    cgroup: int
-    running: int
 
 
 Parser = Callable[[str], Row | None]
@@ -84,30 +74,27 @@ def json_row(line: str) -> Row | None:
 
 def csv_row(line: str, separator: str) -> Row | None:
     if '"' in line and len(separator) == 1:
-        cells = split_line(line, separator)
-    else:
-        cells = line.strip().split(separator)
-        if " " in line.strip():
-            cells = [cell.strip() for cell in cells]
-    layout = _layout("\n".join(cells).encode(errors="replace").translate(_BLANK_DIGITS), separator)
-    if layout is None:
-        return None
-    stamp, place, value, unit, event, cgroup, running = layout
-    cells.append("")  # What is absent points here.
-    # A value in two cells has a decimal comma. One in more is refused later.
-    number = ("." if separator == "," and value.stop - value.start == 2 else " | ").join(cells[value])
-    return Row(
-        cells[stamp], cells[place], number, cells[unit], separator.join(cells[event]), cells[cgroup], cells[running]
-    )
+        line = separator.join(split_line(line, separator))
+    fields = _fields(line.encode("ascii", "replace").translate(_BLANK_DIGITS), separator)
+    return fields and tuple.__new__(Row, fields(line))
 
 
-@lru_cache(maxsize=4096)
-def _layout(shape: bytes, separator: str) -> _Layout | None:
-    """The separator is the user's choice and nothing is quoted, so the event is found first and the rest from it.
+@lru_cache(maxsize=1 << 14)
+def _fields(shape: bytes, separator: str) -> Callable[[str], tuple[str, ...]] | None:
+    """What cuts a line of this shape into a row's fields. A shape has zeros for digits, so that many rows share one.
 
-    `shape` has a cell on each line, with zeros for digits, so that many rows share the answer.
+    The separator is the user's choice and nothing is quoted, so the event is found first and the rest from it.
     """
-    cells = shape.decode().split("\n")
+    padded = shape.decode().split(separator.encode("ascii", "replace").decode())
+    cells = [cell.strip() for cell in padded]
+    starts = [0, *accumulate(len(cell) + len(separator) for cell in padded)]
+
+    def span(first: int, last: int | None = None) -> slice:
+        last = first if last is None else last
+        return slice(
+            starts[first] + len(padded[first]) - len(padded[first].lstrip()), starts[last] + len(padded[last].rstrip())
+        )
+
     at = next((i for i in range(2, len(cells)) if _is_event(cells[i]) and cells[i - 1].lower() in _UNITS), None)
     if at is None or not cells[at - 2]:
         return None
@@ -120,16 +107,23 @@ def _layout(shape: bytes, separator: str) -> _Layout | None:
         return None  # Cut off, perhaps inside the event's name.
     start, stamp, place = 0, _ABSENT, _ABSENT
     if start < at - 2 and _STAMP.fullmatch(cells[start]):
-        stamp, start = start, start + 1
+        stamp, start = span(start), start + 1
     if start < at - 3 and _AGGREGATE.fullmatch(cells[start]):
-        place, start = start, start + 2  # Its number of CPUs follows.
+        place, start = span(start), start + 2  # Its number of CPUs follows.
     elif start < at - 2 and _PLACE.fullmatch(cells[start]):
-        place, start = start, start + 1
-    cgroup = _ABSENT if cells[end][:1].isdigit() else end
-    after = end + (cgroup == end)
+        place, start = span(start), start + 1
+    has_cgroup = not cells[end][:1].isdigit()
+    after = end + has_cgroup
     running = 1 + next((i + 1 for i in range(after, min(after + 2, len(cells))) if cells[i].endswith("%")), after)
-    value, event = slice(start, at - 1), slice(at, end)
-    return _Layout(stamp, place, value, at - 1, event, cgroup, running if running < len(cells) else _ABSENT)
+    return itemgetter(
+        stamp,
+        place,
+        span(start, at - 2),  # A decimal comma spreads it over two cells.
+        span(at - 1),
+        span(at, end - 1),
+        span(end) if has_cgroup else _ABSENT,
+        span(running) if running < len(cells) else _ABSENT,
+    )
 
 
 def plain_row(line: str) -> Row | None:

@@ -1,8 +1,9 @@
-"""What the CPU importers share: bad values, open choices, and the run or machine that comes of a file."""
+"""What the CPU importers share: bad values and rows, and the run or machine that comes of a file."""
 
+import io
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,13 +13,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from roofdesk.errors import ReadError
-from roofdesk.importers.contract import Choice, Imported, ReadOptions
-from roofdesk.importers.counters import impossible
-from roofdesk.importers.numbers import is_missing, parse_number, proven_marks
+from roofdesk.importers.contract import Choice, Imported
+from roofdesk.importers.delimited import Header, Row, UnclosedQuote, read_rows
+from roofdesk.importers.numbers import in_range, is_missing, is_whole, parse_number
 from roofdesk.importers.source import Source
 from roofdesk.model import gaps, hardware
 from roofdesk.model.launches import Column, Launches
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
+from roofdesk.model.phrases import counted
 from roofdesk.model.runs import Kernel, Provenance, Run, new_kernel
 
 CUT_OFF = "the file is cut off here"
@@ -85,23 +87,22 @@ class Remedies(NamedTuple):
         return [notice for notice, applies in lacking.items() if applies]
 
 
-def answered(choice: Choice, source: Source, options: ReadOptions) -> Choice:
-    """`choice` with the user's answer, if there is one."""
-    answer = options.choices.get(choice.key, choice.chosen)
-    if answer is not None and answer not in choice.answers:
-        remedy = f"Choose one of {', '.join(choice.answers)}."
-        raise ReadError(source.path, f"it has no {choice.key} {answer!r}", remedy=remedy)
-    return Choice(choice.key, choice.question, choice.answers, answer)
-
-
-def answers(choices: Iterable[Choice]) -> dict[str, str]:
-    return {choice.key: choice.chosen for choice in choices if choice.chosen is not None}
-
-
-def ungrouped_decimal_mark(cells: Sequence[str]) -> str:
-    """For tools that never group digits, so that "1,250" is a fraction unless other cells prove otherwise."""
-    proven = proven_marks(cells)
-    return "," if "," in proven or (not proven and any("," in cell for cell in cells)) else "."
+def whole_rows(source: Source, text: str, header: Header, last_used: int, problems: Problems) -> Iterator[Row]:
+    """The rows whose cells line up with the header, and are whole as far as the last column that is used."""
+    last_line = text.count("\n") + 1
+    earlier: list[str] = []
+    try:
+        for row in read_rows(source.path, io.StringIO(text), header.delimiter, after_line=header.line):
+            ends_file = row.line == last_line and not text.endswith('"') and len(row.cells) <= last_used + 1
+            if ends_file and not (len(row.cells) > last_used and is_whole(row.cells[-1], earlier)):
+                problems.add(row.line, CUT_OFF)
+            elif any(row.cells[header.width :]) or len(row.cells) <= last_used:
+                problems.add(row.line, f"it has {counted(len(row.cells), 'cell')}, but the header has {header.width}")
+            else:
+                earlier.append(row.cells[last_used])
+                yield row
+    except UnclosedQuote as error:
+        problems.add(error.line or last_line, CUT_OFF)
 
 
 def decode_json(path: Path, text: str) -> Any:
@@ -128,7 +129,7 @@ def counted_run(
     name: str, kernels: Sequence[Kernel], columns: Mapping[str, Column], provenance: Provenance, remedies: Remedies
 ) -> Run:
     """A run with a row for each kernel, from columns by resource, "seconds" and "calls". Its gaps become notices."""
-    usable = {key: np.where(impossible(column), np.nan, column) for key, column in columns.items()}
+    usable = {key: in_range(column) for key, column in columns.items()}
     unknown = np.full(len(kernels), np.nan)
     calls = usable.pop("calls", unknown)
     if "seconds" in usable:

@@ -9,18 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from roofdesk.errors import Progress, ReadError
+from roofdesk.importers.clues import NCU_HEADER
 from roofdesk.importers.columns import Groups, Rows
 from roofdesk.importers.delimited import DELIMITERS, Row, split_line
 from roofdesk.importers.gpu_runs import CALLS, DEVICE, require_launches
-from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout, locate
-from roofdesk.importers.numbers import parse_column
+from roofdesk.importers.layouts import KERNEL, METRIC, UNIT, VALUE, Format, Layout, locate
+from roofdesk.importers.numbers import is_whole, parse_column
 from roofdesk.importers.nvidia.metrics import CC_MAJOR, CC_MINOR, Meaning, meaning_of, scale_of
 from roofdesk.importers.source import Source
 from roofdesk.importers.streaming import Scan, Table, scan
 from roofdesk.model.launches import Column
 
 ID, CC, DEVICE_NAME = "id", "cc", "device name"
-_PROCESS, _UNIT, _SIGNATURE = "process", "unit", "signature"
+_PROCESS, _SIGNATURE = "process", "signature"
 _LAUNCH_KEYS = (ID, KERNEL, DEVICE, "block", "grid")
 _LABELS = {
     KERNEL: ("Kernel Name", "Function Name"),
@@ -28,7 +29,7 @@ _LABELS = {
     DEVICE_NAME: ("device__attribute_display_name", "Device Name"),
     CC: ("CC",),
 }
-_LONG_LABELS = {METRIC: ("Metric Name",), _UNIT: ("Metric Unit",), _PROCESS: ("Process ID",)}
+_LONG_LABELS = {METRIC: ("Metric Name",), UNIT: ("Metric Unit",), _PROCESS: ("Process ID",)}
 _SHAPE_LABELS = {"block": ("Block Size",), "grid": ("Grid Size",)}
 _METRIC_NAME = re.compile(r"(?:gpu|gpc|sm|smsp|dram|lts|l1tex|launch|device)__\w+", re.IGNORECASE)
 _GUI_COLUMNS = frozenset({"demangled name", "mangled name", "estimated speedup", "runtime improvement"})
@@ -47,24 +48,28 @@ def _recognise(header: Sequence[str]) -> Layout | None:
     if KERNEL not in labels:
         return None
     long = locate(names, _LONG_LABELS)
-    if METRIC in long and _UNIT in long:
+    # A table that someone typed may well say "1.234 ms", but it has no process ids.
+    is_grouped = _PROCESS in long or None
+    if METRIC in long and UNIT in long:
         for kind, wanted, extra in (
             ("long", {ID: ("ID",), VALUE: ("Metric Value",)}, {}),
             ("summary", {CALLS: ("Invocations",), VALUE: ("Average",)}, _SHAPE_LABELS),
         ):
             if len(found := locate(names, wanted)) == len(wanted):
                 labels |= long | locate(names, extra)
-                return Layout(kind, header, labels, found, needs_metric=meaning_of, is_ragged=True)
+                return Layout(
+                    kind, header, labels, found, needs_metric=meaning_of, is_ragged=True, is_grouped=is_grouped
+                )
         return None
     numbers = locate(names, {ID: ("ID",)})
     is_gui = ID in numbers and not _GUI_COLUMNS.isdisjoint(map(str.lower, names))
     if not is_gui and not any(map(_METRIC_NAME.match, names)):
         return None
     numbers |= {cell: position for position, cell in enumerate(header) if meaning_of(names[position])}
-    return Layout("wide", header, labels, numbers, has_units_row=True)
+    return Layout("wide", header, labels, numbers, has_units_row=True, is_grouped=is_grouped)
 
 
-FORMAT = Format(("kernel name", "function name"), _recognise)
+FORMAT = Format(NCU_HEADER, _recognise)
 
 
 def is_transposed(head: str) -> bool:
@@ -109,7 +114,12 @@ def _scan_transposed(source: Source) -> Scan:
     first = text.count("\n", 0, start.start())
     rows = [Row(number, split_line(line, start[1])) for number, line in enumerate(lines[first:], first + 1)]
     found = Scan(source.path, FORMAT)
-    if lines[-1].strip() and (not lines[-1].endswith('"') or lines[-1].count('"') % 2):
+    last, cells = lines[-1], rows[-1].cells
+    is_closed = last.endswith('"') and last.count('"') % 2 == 0
+    others = [
+        cell for row in rows[:-1] if row.cells and meaning_of(_name_and_unit(row.cells[0])[0]) for cell in row.cells[1:]
+    ]
+    if cells and meaning_of(_name_and_unit(cells[0])[0]) and not is_closed and not is_whole(cells[-1], others):
         found.cut_line = rows[-1].line
         rows[-1].cells.pop()
     width = len(rows[0].cells)
@@ -117,7 +127,10 @@ def _scan_transposed(source: Source) -> Scan:
     header, *launches = zip(*(row.cells[:width] + [""] * (width - len(row.cells)) for row in rows), strict=True)
     if layout := _recognise(header):
         found.start_table(layout, start[1])
-        found.add_cells([Row(first + 1, list(cells)) for cells in launches if cells[0]])
+        for launch in launches:
+            if launch[0]:
+                found.add_cells(Row(first + 1, list(launch)))
+        found.finish_rows()
         line_of = {row.cells[0]: row.line for row in rows}
         found.faults = [fault._replace(line=line_of[fault.column]) for fault in found.faults]
     return found
@@ -135,7 +148,7 @@ def _launches(table: Table, found: Scan, spellings: dict[str, str]) -> Rows:
         launches = Groups.adjacent(rows.keys(*_LAUNCH_KEYS, _PROCESS))
         readings = list(_long_readings(rows, launches))
         signature = np.add.reduceat(rows.labels[METRIC].as_numbers(_fingerprint), launches.first_rows)
-        rows = rows.take(launches.first_rows).with_numbers({_SIGNATURE: signature}, (METRIC, _UNIT, VALUE, _PROCESS))
+        rows = rows.take(launches.first_rows).with_numbers({_SIGNATURE: signature}, (METRIC, UNIT, VALUE, _PROCESS))
 
     metrics: dict[str, Column] = {}
     for (_, metric, factor), name, unit, values, line in sorted(readings, key=lambda reading: reading.meaning):
@@ -175,7 +188,7 @@ def _wide_readings(table: Table) -> Iterator[_Reading]:
 
 
 def _long_readings(rows: Rows, launches: Groups) -> Iterator[_Reading]:
-    names, units = rows.labels[METRIC], rows.labels[_UNIT]
+    names, units = rows.labels[METRIC], rows.labels[UNIT]
     for code, name in enumerate(names.values):
         if meaning := meaning_of(name):
             own = np.flatnonzero(names.codes == code)

@@ -9,10 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from roofdesk.errors import ReadError
+from roofdesk.importers.clues import NCU_LOG, NCU_REPORTS
 from roofdesk.importers.columns import Groups, Rows
 from roofdesk.importers.contract import Choice, Imported, ReadOptions
 from roofdesk.importers.counters import Derived, Formula, derive
-from roofdesk.importers.gpu_runs import SECONDS, Advice, by_device, launches_of, listed
+from roofdesk.importers.gpu_runs import SECONDS, Advice, by_device, launches_of
 from roofdesk.importers.layouts import KERNEL
 from roofdesk.importers.nvidia import metrics
 from roofdesk.importers.nvidia.ceilings import machine_from
@@ -22,6 +23,7 @@ from roofdesk.importers.source import Source
 from roofdesk.model import gaps, hardware
 from roofdesk.model.launches import Column, Launches, Mask
 from roofdesk.model.machines import Machine
+from roofdesk.model.phrases import listed
 from roofdesk.model.runs import Entry, Kernel, Provenance, Run, new_kernel
 
 TOOL = "Nsight Compute"
@@ -43,7 +45,7 @@ _ADVICE = Advice(metrics.AMOUNTS, _command, f"Collect them with: {_command([DURA
 def sniff(source: Source) -> bool:
     head = source.head
     # The header follows the program's own output, which may be longer than the head.
-    is_log = head.startswith(("==PROF==", "==ERROR==")) or "\n==PROF==" in head
+    is_log = head[:9].lower().startswith(NCU_LOG) or "\n==PROF==" in head
     return is_log or _is_report(source) or FORMAT.first_layout(head) is not None or is_transposed(head)
 
 
@@ -69,7 +71,7 @@ def read(source: Source, options: ReadOptions) -> Imported:
 
 
 def _is_report(source: Source) -> bool:
-    return source.path.suffix in (".ncu-rep", ".ncu-repz", ".nsight-cuprof-report")
+    return source.path.suffix in NCU_REPORTS
 
 
 @dataclass(frozen=True)

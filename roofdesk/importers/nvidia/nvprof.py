@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from roofdesk.errors import ReadError
+from roofdesk.importers.clues import NVPROF_HEADER
 from roofdesk.importers.columns import Groups, Rows
 from roofdesk.importers.contract import Imported, ReadOptions
-from roofdesk.importers.counters import Formula, counter_names, derive, impossible
+from roofdesk.importers.counters import Formula, counter_names, derive
 from roofdesk.importers.gpu_runs import (
     CALLS,
     DEVICE,
@@ -21,9 +22,9 @@ from roofdesk.importers.gpu_runs import (
     require_launches,
 )
 from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout, locate
-from roofdesk.importers.numbers import is_number, parse_column
+from roofdesk.importers.numbers import decimal_mark, impossible, is_number, parse_column
 from roofdesk.importers.source import Source
-from roofdesk.importers.streaming import Fault, Scan, Table, scan, usual_decimal_mark
+from roofdesk.importers.streaming import Fault, Scan, Table, scan
 from roofdesk.model import gaps
 from roofdesk.model.launches import Column
 from roofdesk.model.runs import Kernel, Provenance, Run
@@ -91,7 +92,7 @@ def _recognise(header: Sequence[str]) -> Layout | None:
     return Layout("other", header) if "device" in cells and not any(map(is_number, header)) else None
 
 
-FORMAT = Format(("device", "time(%)", "grid x", "invocations"), _recognise)
+FORMAT = Format(NVPROF_HEADER, _recognise)
 
 
 def sniff(source: Source) -> bool:
@@ -152,7 +153,7 @@ def _averages(rows: Rows, kernels: Groups, found: Scan) -> Iterator[tuple[str, C
     names, cells = rows.labels[METRIC], rows.labels[VALUE]
     parts = [match.groups() for match in map(_NUMBER_AND_UNIT.fullmatch, cells.values) if match]
     texts = [number for number, _ in parts]
-    distinct, unreadable = parse_column(texts, usual_decimal_mark(texts))
+    distinct, unreadable = parse_column(texts, decimal_mark(texts))
     distinct[unreadable] = -1
     scales = np.array([_bytes_per_second(unit) for _, unit in parts])
     for code, metric in enumerate(map(str.lower, names.values)):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from roofdesk.errors import ReadError
 from roofdesk.importers import numbers
-from roofdesk.importers.table.cells import Cells, holds_number
+from roofdesk.importers.table.cells import Cells, holds_number, not_led_by_digit
 from roofdesk.importers.table.layout import Table, name_lines
 from roofdesk.importers.table.titles import Title
 
@@ -40,14 +40,16 @@ def without_asides(table: Table, titles: Mapping[Cells, Title]) -> Table:
 
 
 def _holds_numbers(column: Cells) -> NDArray[np.bool_]:
-    if min(column.texts)[:1].isdigit() and max(column.texts)[:1].isdigit():
-        return np.ones(len(column.texts), bool)
-    return np.array([cell[:1].isdigit() or holds_number(cell) for cell in column.texts])
+    holds = np.ones(len(column.texts), bool)
+    doubtful = not_led_by_digit(column.texts)
+    holds[doubtful] = [holds_number(column.texts[row]) for row in doubtful]
+    return holds
 
 
 def _notes(table: Table, measured: list[Cells], filled: NDArray[np.int_]) -> list[int]:
     wordy = [row for row in np.flatnonzero(filled == 0).tolist() if not _is_unmeasured_kernel(table, measured, row)]
-    commented = [row for row, cell in enumerate(table.columns[0].texts) if "#" in cell and _COMMENT(cell)]
+    first = table.columns[0].texts
+    commented = [row for row, cell in enumerate(first) if _COMMENT(cell)] if "#" in "".join(first) else []
     # A footer such as "Peak GFLOP/s, 200" stands apart from the table and fills one column.
     full, count = np.flatnonzero(filled > 1), len(filled)
     below = range(int(full[-1]) + 1 if len(full) else count, count)
@@ -57,7 +59,7 @@ def _notes(table: Table, measured: list[Cells], filled: NDArray[np.int_]) -> lis
 
 def _totals(table: Table, titles: Mapping[Cells, Title], measured: list[Cells], filled: NDArray[np.int_]) -> list[int]:
     names = next((column for column, title in titles.items() if title.use.meaning == "name"), table.columns[0]).texts
-    suspects = set(re.findall(f"^(?:{_TOTAL}|{_SUMMARY})$", "\n".join(names), re.IGNORECASE | re.MULTILINE))
+    suspects = set(re.findall(f"\n({_TOTAL}|{_SUMMARY})(?=\n)", "\n".join(["", *names, ""]), re.IGNORECASE))
     if not suspects:
         return []
     parameters = [column for column, title in titles.items() if title.use.meaning == "tag" and not title.is_result]

@@ -37,6 +37,13 @@ def holds_number(cell: str) -> bool:
     return numbers.is_number(number) and (unit in ("", "%") or any(unit_scale(unit, each) for each in Dimension))
 
 
+def not_led_by_digit(cells: Sequence[str]) -> list[int]:
+    """The rows that need a closer look to tell whether they hold a number. Usually there are none."""
+    if not re.search(r"\n[^0-9]", "\n".join(["", *cells, ""])):
+        return []
+    return [row for row, cell in enumerate(cells) if not cell[:1].isdigit()]
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """One column of a table."""
@@ -58,7 +65,7 @@ class Cells:
 
     @cached_property
     def _split(self) -> tuple[Sequence[str], Sequence[str]]:
-        if not re.search(r"[^-+\d.,eE\n]", "\n".join(self.texts)):
+        if not "".join(self.texts).encode(errors="replace").translate(None, b"0123456789-+.,eE"):
             return self.texts, ()
         bare, units = zip(*map(split_unit, self.texts), strict=True)
         return bare, units if any(units) else ()
@@ -77,7 +84,12 @@ class Cells:
     @cached_property
     def marks(self) -> set[str]:
         """The decimal marks that the column proves."""
-        return numbers.proven_marks(self.bare[:SAMPLE_CELLS]) or numbers.proven_marks(set(self.bare))
+        return numbers.proven_marks(self.bare[:SAMPLE_CELLS]) or self._later_marks
+
+    @property
+    def _later_marks(self) -> set[str]:
+        written = "".join(self.bare)
+        return numbers.proven_marks(set(self.bare)) if "." in written or "," in written else set()
 
     def scales(self, dimension: Dimension, otherwise: float) -> Column | float:
         """Base units in one unit of each cell: `otherwise` where it has none, NaN where it has a wrong one."""

@@ -137,6 +137,9 @@ def _likelier_sense(reading: Reading, key: str, column: Cells) -> tuple[str | No
         return "rate" if any(math.isclose(rate, own, rel_tol=0.05) for rate in rates) else "count", False
     if "bytes" in others and not others & {"time", "bandwidth", "intensity"}:
         return "count", True
+    # Beside a model's latency, "GFLOPs" is as usual for a count as it is elsewhere for a rate.
+    if "time" in others and "FLOPs" in column.title and not others & {"bandwidth", "intensity"}:
+        return None, True
     return "rate", "time" in others and ("bytes" in others or "FLOPs" in column.title)
 
 

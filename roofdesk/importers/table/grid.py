@@ -5,9 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
-from itertools import compress, islice
-from operator import methodcaller
+from itertools import islice
 from pathlib import Path
 
 from roofdesk.errors import Progress, ReadError, no_progress
@@ -15,7 +13,8 @@ from roofdesk.importers import numbers
 from roofdesk.importers.delimited import DELIMITERS, Row, UnclosedQuote, read_rows, split_line
 from roofdesk.importers.source import Source
 from roofdesk.importers.table.cells import holds_number
-from roofdesk.importers.table.titles import read_title
+from roofdesk.importers.table.rows import Rows
+from roofdesk.importers.table.titles import is_known_title
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2000
@@ -41,7 +40,7 @@ _RULE = re.compile(r"[\s|:+=\u2500-\u257f-]*").fullmatch
 @dataclass(frozen=True)
 class Grid:
     path: Path
-    rows: list[Row]
+    rows: Rows
     delimiter: str = ""
     """Empty for a sheet of a workbook."""
     sheet: str = ""
@@ -67,21 +66,14 @@ def read_grids(source: Source, progress: Progress = no_progress) -> list[Grid]:
 
 
 def split_text(path: Path, text: str, progress: Progress = no_progress, *, is_file: bool = False) -> Grid:
-    line_count = text.count("\n") + 1
-    if line_count > MAX_ROWS + SAMPLE_ROWS:
+    if text.count("\n") >= MAX_ROWS + SAMPLE_ROWS:
         raise too_large(path, f"{MAX_ROWS:,} rows")
     delimiter = find_delimiter(text) or ","
-    rows: list[Row] = []
-    notices = []
-    remaining = _rows(path, text, delimiter)
-    try:
-        for done in range(0, line_count, 20_000):
-            progress(done / line_count)
-            rows.extend(islice(remaining, 20_000))
-    except UnclosedQuote as error:
-        if error.line != line_count - text.endswith("\n"):
-            raise
-        notices.append(f"Line {error.line} was left out: the file ends inside a quoted value, as if cut off.")
+    notices: list[str] = []
+    if delimiter in _SPLITTERS or _needs_csv_reader(text, delimiter):
+        rows = Rows.of(_rows(path, text, delimiter, progress, notices))
+    else:
+        rows = Rows.split(text.strip(" "), delimiter)
     is_abrupt = is_file and not notices and not text.rstrip(" ").endswith(("\n", '"', "|"))
     return _checked(Grid(path, rows, delimiter, ends_abruptly=is_abrupt, notices=tuple(notices)))
 
@@ -99,7 +91,7 @@ def find_delimiter(text: str) -> str | None:
                 shares.append(count / sum(map(bool, cells)))
             # Blanks also occur inside titles, so there the header must be as wide as some row.
             elif len(shares) < 20 and (delimiter.strip(" ") or {len(cells), len(cells) + 1} & widths):
-                titles = max(titles, sum(read_title(cell).use.meaning != "tag" for cell in cells))
+                titles = max(titles, sum(map(is_known_title, cells)))
         # One title is too easily found in prose.
         return titles if titles > 1 and (shares or delimiter in DELIMITERS) else 0, sum(shares)
 
@@ -124,21 +116,28 @@ def _split(line: str, delimiter: str) -> list[str]:
     return [cell.strip().strip('"') for cell in cells]
 
 
-def _rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
-    if delimiter not in _SPLITTERS and not any(untidy in text for untidy in _untidy_spellings(delimiter)):
-        # The usual large file, split without a step of Python for each row.
-        cells = list(map(methodcaller("split", delimiter), text.strip(" ").split("\n")))
-        return map(partial(tuple.__new__, Row), compress(enumerate(cells, 1), map(any, cells)))
-    if delimiter not in _SPLITTERS:
-        return read_rows(path, io.StringIO(text), delimiter)
-    rows = (Row(number, _split(line, delimiter)) for number, line in enumerate(text.split("\n"), 1) if not _RULE(line))
-    return (row for row in rows if any(row.cells))
+def _rows(path: Path, text: str, delimiter: str, progress: Progress, notices: list[str]) -> Iterator[Row]:
+    line_count = text.count("\n") + 1
+    if delimiter in _SPLITTERS:
+        lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if not _RULE(line))
+        rows: Iterator[Row] = (Row(number, cells) for number, line in lines if any(cells := _split(line, delimiter)))
+    else:
+        rows = read_rows(path, io.StringIO(text), delimiter)
+    try:
+        for done in range(0, line_count, 20_000):
+            progress(done / line_count)
+            yield from islice(rows, 20_000)
+    except UnclosedQuote as error:
+        if error.line != line_count - text.endswith("\n"):
+            raise
+        notices.append(f"Line {error.line} was left out: the file ends inside a quoted value, as if cut off.")
 
 
-def _untidy_spellings(delimiter: str) -> list[str]:
-    """What calls for a real CSV reader: quotes, and blanks that may need stripping."""
-    edges = (spelling for edge in (delimiter, "\n") for spelling in (f" {edge}", f"{edge} "))
-    return ['"', *"\t\u00a0\u3000".replace(delimiter, ""), *edges]
+def _needs_csv_reader(text: str, delimiter: str) -> bool:
+    """Whether there are quotes, or blanks that may need stripping."""
+    if any(character in text for character in '"\t\u00a0\u3000'.replace(delimiter, "")):
+        return True
+    return " " in text and any(f" {edge}" in text or f"{edge} " in text for edge in (delimiter, "\n"))
 
 
 def _sheets(path: Path) -> Iterator[Grid]:
@@ -153,7 +152,7 @@ def _sheets(path: Path) -> Iterator[Grid]:
                 first_line = sheet.start[0] + 1 if sheet.start else 1
                 rows = (Row(line, list(map(_as_text, row))) for line, row in enumerate(sheet.to_python(), first_line))
                 if filled := [row for row in rows if any(row.cells)]:
-                    yield _checked(Grid(path, filled, sheet=about.name))
+                    yield _checked(Grid(path, Rows.of(filled), sheet=about.name))
     except calamine.CalamineError as error:
         remedy = "Save the table's sheet as CSV, or as a new workbook without a password."
         raise ReadError(path, f"the workbook cannot be opened ({error})", remedy=remedy) from error

@@ -21,6 +21,11 @@ def guess_titles(table: Table, mapping: TableMapping) -> dict[Cells, Title]:
     for meaning in ("name", "precision", "run", "device"):
         rivals = sorted((c for c in titles if titles[c].use.meaning == meaning), key=lambda c: titles[c].rank)
         titles.update(dict.fromkeys(rivals[1:], Title(ColumnUse("tag"))))
+    # Beside columns for each integer precision, one of all integer ops is their total.
+    integers = [column for column, title in titles.items() if hardware.is_integer(title.use.resource)]
+    totals = [column for column in integers if titles[column].rank != MAPPED and not re.search(r"\d", column.title)]
+    if len(totals) < len(integers):
+        titles.update(dict.fromkeys(totals, Title(ColumnUse("ignore"))))
     meanings = {title.use.meaning for title in titles.values() if not title.is_unsure}
     for column, title in titles.items():
         is_idle = title.use.meaning in ("cycles", "clock") and (

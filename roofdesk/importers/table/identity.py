@@ -14,18 +14,21 @@ from roofdesk.model.runs import Kernel, new_kernel
 def kernels_of(titles: Mapping[Cells, Title], runs: Sequence[object]) -> list[Kernel]:
     """A kernel for each row. `runs` has each row's run: within one, all ids differ."""
     count = len(runs)
+    named = next((column for column, title in titles.items() if title.use.meaning == "name"), None)
+    tag_columns = [column for column, title in titles.items() if title.use.meaning == "tag" and column.sample]
+    if named and all(named.texts) and len(set(named.texts)) == count and not tag_columns:
+        return list(map(new_kernel, named.texts))
     labels = {
         column: _labels(column, title) for column, title in titles.items() if title.use.meaning in ("tag", "precision")
     }
     first_measured = min(index for index, title in enumerate(titles.values()) if title.is_measurement)
     leading = list(titles)[:first_measured]
     parameters = [c for c in labels if not titles[c].is_result and (c in leading or _looks_chosen(c))]
-    named = next((column for column, title in titles.items() if title.use.meaning == "name"), None)
     names = _filled_down(named.texts, [labels[column] for column in parameters]) if named else [""] * count
     groups = list(zip(runs, names, strict=True))
     needed = _needed(groups, {column: labels[column] for column in parameters})
     repeated = {name for (_, name), times in Counter(groups).items() if times > 1} if len(set(names)) < count else set()
-    tagged = [(c.title, labels[c]) for c in labels if titles[c].use.meaning == "tag" and c.sample]
+    tagged = [(c.title, labels[c]) for c in tag_columns]
     # Lower case, so that "Threads" in one file and "threads" in the next give the same ids.
     telling = [(column.title, column.title.lower(), labels[column]) for column in needed]
     seen = Counter[tuple[object, str]]()

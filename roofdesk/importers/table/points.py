@@ -1,16 +1,20 @@
 """A table's rows as what the model stores: launches where they are counted, entries where they are not."""
 
 from collections.abc import Mapping
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roofdesk.importers import numbers
+from roofdesk.importers.columns import Labels
+from roofdesk.importers.numbers import in_range
 from roofdesk.importers.table.layout import name_lines
-from roofdesk.importers.table.quantities import Given, Quantities, in_range
+from roofdesk.importers.table.quantities import Given, Quantities
 from roofdesk.importers.table.reading import Reading
 from roofdesk.model import gaps, hardware
 from roofdesk.model.bounds import known_sum
-from roofdesk.model.hardware import UNSPECIFIED
+from roofdesk.model.hardware import OP_CLASSES, UNSPECIFIED
 from roofdesk.model.launches import Column, Launches, Mask
 from roofdesk.model.runs import Entry
 
@@ -46,27 +50,29 @@ class TablePoints:
     def _any(self, columns: Mapping[str, Column]) -> Mask:
         return ~np.isnan(known_sum(columns.values(), self._count))
 
-    def _row_precisions(self) -> tuple[np.ndarray, list[int]]:
-        """Each row's op class, and the rows that name one that is not known."""
+    def _row_precisions(self) -> tuple[NDArray[np.intp], list[int]]:
+        """Each row's index in OP_CLASSES, and the rows that name a precision that is not known."""
         for column in self._reading.columns_of("precision"):
-            found = {cell: hardware.find_op_class(cell) for cell in set(column.texts)}
-            odd = {cell for cell, op_class in found.items() if op_class is None and not numbers.is_missing(cell)}
-            op_classes = np.array([found[cell] or UNSPECIFIED for cell in column.texts])
-            return op_classes, [row for row, cell in enumerate(column.texts) if cell in odd]
-        return np.full(self._count, UNSPECIFIED), []
+            cells = Labels.of(column.texts)
+            codes = cells.as_numbers(lambda cell: OP_CLASSES.index(hardware.find_op_class(cell) or UNSPECIFIED))
+            is_odd = cells.where(lambda cell: not (hardware.find_op_class(cell) or numbers.is_missing(cell)))
+            return codes.astype(np.intp), np.flatnonzero(is_odd).tolist()
+        return np.full(self._count, OP_CLASSES.index(UNSPECIFIED)), []
 
     def _by_op_class(self, given: Mapping[str, Given]) -> dict[str, Column]:
         columns = {op_class: in_range(each.values) for op_class, each in given.items() if op_class}
         shares = [(in_range(given[""].values), self._op_class)] if "" in given else []
-        if _ANY_INTEGER in columns:
+        if _ANY_INTEGER in columns and sum(map(hardware.is_integer, columns)) == 1:
             # Beside a column of integer ops, an integer precision says what those are, and not what the FLOPs are.
-            is_integer = np.char.startswith(self._op_class, "INT")
-            shares = [(values, np.where(is_integer, UNSPECIFIED, op_classes)) for values, op_classes in shares]
-            shares.append((columns.pop(_ANY_INTEGER), np.where(is_integer, self._op_class, _ANY_INTEGER)))
-        for values, op_classes in shares:
-            for op_class in set(op_classes[values > 0].tolist()) or set(op_classes.tolist()):
+            is_integer = np.array(list(map(hardware.is_integer, OP_CLASSES)))[self._op_class]
+            shares = [(values, np.where(is_integer, OP_CLASSES.index(UNSPECIFIED), codes)) for values, codes in shares]
+            shares.append(
+                (columns.pop(_ANY_INTEGER), np.where(is_integer, self._op_class, OP_CLASSES.index(_ANY_INTEGER)))
+            )
+        for values, codes in shares:
+            for code, op_class in _op_classes(codes[values > 0] if (values > 0).any() else codes).items():
                 # Zero, not unknown: a row of one precision has no work in another.
-                own = np.where((op_classes == op_class) | np.isnan(values), values, 0.0)
+                own = np.where((codes == code) | np.isnan(values), values, 0.0)
                 columns[op_class] = known_sum([own, columns.get(op_class, own * 0)], self._count)
         return {op_class: columns[op_class] for op_class in sorted(columns, key=hardware.resource_order)}
 
@@ -79,7 +85,7 @@ class TablePoints:
             **quantities.moved,
             **({"seconds": quantities.seconds} if quantities.seconds else {}),
         }
-        own = dict.fromkeys(self._op_class.tolist(), given.pop("")) if "" in given else {}
+        own = dict.fromkeys(_op_classes(self._op_class).values(), given.pop("")) if "" in given else {}
         return {resource: each.formula for resource, each in {**own, **given}.items()}
 
     def notices(self) -> list[str]:
@@ -113,26 +119,30 @@ class TablePoints:
             notices.append(f"{where} an intensity but no FLOP count or rate. Such kernels are drawn on the roof.")
         return notices
 
-    def stored(self, rows: list[int], kernel_ids: list[str]) -> tuple[Launches, dict[str, Entry]]:
-        is_entry = (self._is_rated | self._is_analytic)[rows]
-        counted = np.array(rows)[~is_entry]
+    def stored(self, rows: Mask, kernel_ids: list[str]) -> tuple[Launches, dict[str, Entry]]:
+        is_entry = self._is_rated | self._is_analytic
+        counted = rows & ~is_entry
         amounts = {resource: column[counted] for resource, column in self._amounts.items()}
         launches = Launches(
-            tuple(kernel_id for kernel_id, skipped in zip(kernel_ids, is_entry.tolist(), strict=True) if not skipped),
-            np.arange(len(counted), dtype=np.int32),
+            tuple(compress(kernel_ids, counted.tolist())),
+            np.arange(np.count_nonzero(counted), dtype=np.int32),
             np.where(self._calls[counted] >= 1, self._calls[counted].round(), 1.0),
             self._seconds[counted],
             {resource: column for resource, column in amounts.items() if not np.isnan(column).all()},
         )
-        return launches, {kernel_ids[index]: self._entry(rows[index]) for index in np.flatnonzero(is_entry).tolist()}
+        return launches, {kernel_ids[row]: self._entry(row) for row in np.flatnonzero(rows & is_entry).tolist()}
 
     def _entry(self, row: int) -> Entry:
         intensity = {level: value for level, column in self._intensities.items() if (value := column.item(row)) > 0}
         if self._is_analytic[row]:
-            return Entry("analytic", intensity=intensity, op_class=self._op_class.item(row))
+            return Entry("analytic", intensity=intensity, op_class=OP_CLASSES[self._op_class.item(row)])
         known = {op_class: value for op_class, column in self._op_rates.items() if (value := column.item(row)) >= 0}
         rates = {op_class: value for op_class, value in known.items() if value} or known
         for level, column in self._bandwidths.items():
             if level not in intensity and column.item(row) >= 0:
                 rates[level] = column.item(row)
         return Entry("rated", rates=rates, intensity=intensity)
+
+
+def _op_classes(codes: NDArray[np.intp]) -> dict[int, str]:
+    return {code: OP_CLASSES[code] for code in np.flatnonzero(np.bincount(codes)).tolist()}

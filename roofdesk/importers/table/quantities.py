@@ -10,7 +10,6 @@ from roofdesk.importers.table.mapping import BY_LEVEL, Meaning
 from roofdesk.model import hardware
 from roofdesk.model.bounds import known_sum, ratio
 from roofdesk.model.launches import Column, Mask
-from roofdesk.model.units import LARGEST, SMALLEST
 
 TOLERANCE = 0.02
 """Beyond the rounding of their last decimal, redundant columns may differ by this share."""
@@ -88,10 +87,17 @@ class Quantities:
         parts = [
             self.given[meaning, op] for op in [op for op in op_classes if not hardware.is_integer(op)] or op_classes
         ]
+        return self._sum(parts)
+
+    def _sum(self, parts: list[Given]) -> list[Given]:
         if len(parts) < 2:
             return parts
         total = sum(parts[1:], parts[0])
         return [replace(total, values=known_sum((part.values for part in parts), self.length))]
+
+    @cached_property
+    def _integer_total(self) -> list[Given]:
+        return self._sum([self.given["work", op] for op in self.resources("work") if hardware.is_integer(op)])
 
     def _of(self, meaning: Meaning, resource: str = "") -> list[Given]:
         return [self.given[meaning, resource]] if (meaning, resource) in self.given else []
@@ -196,13 +202,22 @@ class Quantities:
         for level in self._levels:
             implied = [work / moved for work in counts for moved in self._of("bytes", level)]
             implied += [rate / bandwidth for rate in rates for bandwidth in self._of("bandwidth", level)]
-            checks += [Check(stated, each) for stated in self._of("intensity", level) for each in implied[:1]]
+            # Where a kernel has both, its intensity may be that of the integer ops.
+            others = [work / moved for work in self._integer_total for moved in self._of("bytes", level)]
+            checks += [
+                Check(stated, _nearest(stated, each, others))
+                for stated in self._of("intensity", level)
+                for each in implied[:1]
+            ]
         return [check for check in checks if np.isfinite(check.gap).any()]
 
 
-def in_range(values: Column) -> Column:
-    """NaN for whatever is negative, or too large or small for the model."""
-    return np.where(((values >= SMALLEST) & (values <= LARGEST)) | (values == 0), values, np.nan)
+def _nearest(stated: Given, implied: Given, others: list[Given]) -> Given:
+    """`implied`, but in each row the value of one of `others` if that is closer to what is stated."""
+    for other in others:
+        is_closer = Check(stated, other).gap < np.nan_to_num(Check(stated, implied).gap, nan=TOLERANCE)
+        implied = replace(implied, values=np.where(is_closer, other.values, implied.values))
+    return implied
 
 
 def _first_known(candidates: list[Given]) -> Given | None:

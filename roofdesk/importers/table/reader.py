@@ -1,38 +1,28 @@
 """Any table of kernels, from a file or the clipboard, as runs. Each row is a point."""
 
-import gc
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
 from msgspec import structs
+from numpy.typing import NDArray
 
 from roofdesk.errors import ReadError
-from roofdesk.importers.contract import Choice, Imported, NeedsChoice, ReadOptions, kernels_by_id
+from roofdesk.importers.contract import Choice, Imported, NeedsChoice, ReadOptions
 from roofdesk.importers.source import Source
 from roofdesk.importers.table.asides import without_asides
 from roofdesk.importers.table.grid import Grid, find_delimiter, is_workbook, read_grids, split_text
 from roofdesk.importers.table.guess import MAX_RUNS, guess_titles, require_mapped_columns
 from roofdesk.importers.table.identity import kernels_of
 from roofdesk.importers.table.layout import find_table
-from roofdesk.importers.table.mapping import MEASUREMENTS, NeedsMapping, parse_mapping
+from roofdesk.importers.table.mapping import MEASUREMENTS, parse_mapping
+from roofdesk.importers.table.mapping import NeedsMapping as NeedsMapping
 from roofdesk.importers.table.points import TablePoints
 from roofdesk.importers.table.reading import Reading
 from roofdesk.importers.table.settling import settle
 from roofdesk.model.runs import Provenance, Run
-
-__all__ = [
-    "TOOL",
-    "NeedsMapping",
-    "best_reading",
-    "read",
-    "read_grids_as",
-    "read_text",
-    "sheet_choice",
-    "sniff",
-    "split_pasted",
-]
 
 TOOL = "Table"
 ALL_SHEETS = "all"
@@ -45,19 +35,6 @@ def sniff(source: Source) -> bool:
     return "\0" not in head[:4096] and not head.lstrip().startswith(("{", "<")) and find_delimiter(head) is not None
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows hold no cycles, and looking for some among 100,000 of them takes a third of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
 def read(source: Source, options: ReadOptions) -> Imported:
     grids = read_grids(source, lambda done: options.progress(done / 2))
     return read_grids_as(grids, source.name, options, source.path)
@@ -155,32 +132,31 @@ def _read_runs(reading: Reading, name: str, options: ReadOptions, files: tuple[s
     quantities = settle(reading)
     options.progress(0.7)
     points = TablePoints(reading, quantities)
-    run_of_row = _runs_of_rows(reading)
-    kernels = kernels_of(reading.titles, run_of_row)
-    options.progress(0.95)
-    rows_of: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for row, key in enumerate(run_of_row):
-        rows_of[key].append(row)
-    if len(rows_of) > MAX_RUNS:
+    run_of_row, labels = _runs_of_rows(reading)
+    if len(labels) > MAX_RUNS:
         raise NeedsMapping(reading.table.path, f"the columns for run and device make more than {MAX_RUNS} runs")
+    kernels = kernels_of(reading.titles, run_of_row.tolist())
+    ids = [kernel.id for kernel in kernels]
+    options.progress(0.95)
     notices = (*reading.table.notices, *reading.notices, *points.notices())
-    several_devices = len({device for _, device in rows_of}) > 1
+    several_devices = len({device for _, device in labels}) > 1
     runs: list[Run] = []
-    for (label, device), rows in rows_of.items():
+    for index, (label, device) in enumerate(labels):
         provenance = Provenance(TOOL, files, device, points.formulas, () if runs else notices, dict(options.choices))
-        launches, entries = points.stored(rows, [kernels[row].id for row in rows])
+        launches, entries = points.stored(run_of_row == index, ids)
         title = f"{label or name} on {device}" if several_devices and device else label or name
         runs.append(Run(title, launches=launches, entries=entries, provenance=provenance))
-    return Imported(tuple(runs), kernels_by_id(kernels), choices=tuple(reading.choices))
+    return Imported(tuple(runs), dict(zip(ids, kernels, strict=True)), choices=tuple(reading.choices))
 
 
-def _runs_of_rows(reading: Reading) -> list[tuple[str, str]]:
-    """Each row's run and device. A blank cell continues the one above, as merged cells do."""
-    texts = []
+def _runs_of_rows(reading: Reading) -> tuple[NDArray[np.intp], list[tuple[str, str]]]:
+    """Each row's run, and each run's name and device. A blank cell continues the one above, as merged cells do."""
+    count = len(reading.table.lines)
+    if not reading.columns_of("run", "device"):
+        return np.zeros(count, np.intp), [("", "")]
+    texts: list[Iterable[str]] = []
     for meaning in ("run", "device"):
-        cells = [""] * len(reading.table.lines)
-        for column in reading.columns_of(meaning):
-            for row, cell in enumerate(column.texts):
-                cells[row] = cell or cells[row - 1]
-        texts.append(cells)
-    return list(zip(*texts, strict=True))
+        cells = next((column.texts for column in reading.columns_of(meaning)), [""] * count)
+        texts.append(accumulate(cells, lambda above, cell: cell or above))
+    runs: dict[tuple[str, str], int] = {}
+    return np.array([runs.setdefault(label, len(runs)) for label in zip(*texts, strict=True)]), list(runs)

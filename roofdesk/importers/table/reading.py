@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from roofdesk.importers import numbers
-from roofdesk.importers.contract import Choice, NeedsChoice
+from roofdesk.importers.contract import Choice
+from roofdesk.importers.numbers import in_range
 from roofdesk.importers.table.cells import Cells
 from roofdesk.importers.table.layout import Table
 from roofdesk.importers.table.mapping import (
@@ -17,7 +18,7 @@ from roofdesk.importers.table.mapping import (
     ColumnUse,
     NeedsMapping,
 )
-from roofdesk.importers.table.quantities import Given, Quantities, Slot, in_range
+from roofdesk.importers.table.quantities import Given, Quantities, Slot
 from roofdesk.importers.table.titles import Title
 from roofdesk.model.bounds import ratio
 from roofdesk.model.launches import Column
@@ -41,17 +42,10 @@ class Reading:
 
     def ask(self, choice: Choice, problem: str, line: int | None = None) -> str:
         """The user's answer, else the choice's default. It is offered again, so that it can be changed."""
-        given = self.answers.get(choice.key)
-        answer = choice.chosen
-        if given is not None:
-            answer = next((each for each in choice.answers if each.casefold() == given.casefold()), None)
-        if answer is None:
-            raise NeedsChoice(
-                self.table.path, problem, replace(choice, chosen=None), line=line or self.table.header_line
-            )
+        choice = choice.answered(self.answers, self.table.path, problem, line or self.table.header_line)
         if all(choice.key != earlier.key for earlier in self.choices):
-            self.choices.append(replace(choice, chosen=answer))
-        return answer
+            self.choices.append(choice)
+        return choice.chosen or ""
 
     def _decimal_mark(self, column: Cells) -> str:
         marks = column.marks

@@ -39,7 +39,7 @@ _RESULTS = _words(
     " std stdev stddev sd dev deviation variance var err error ci cv delta diff start begin end stop timestamp date"
     " compile compilation build setup init warmup overhead footprint capacity allocated alloc usage"
     " hit hits miss misses instructions ipc cycles cycle power energy watts temp temperature"
-    " log log2 log10 ln normalized normalised relative rel"
+    " log log2 log10 ln normalized normalised relative rel inverse inv reciprocal instruction target nominal spec"
     " unit units note notes comment comments remark remarks index idx unnamed"
 )
 """These mark a column as no measurement of the kernel's position, and as no parameter of it either."""
@@ -57,6 +57,7 @@ _PARTS = {
     **dict.fromkeys(_words("read reads rd load loads loaded"), "read"),
     **dict.fromkeys(_words("write writes written wr store stores stored"), "written"),
 }
+_COUNTING = _words("count num number n")
 _INTEGER = _words("int integer")
 _TENSOR = _words("tensor tc matrix mfma")
 
@@ -65,7 +66,7 @@ _WORK, _BYTE = r"(?:flops?|(?:i|int)?ops|(?<=g)op|op(?= per))", r"(?:bytes?|b)"
 _PREFIX = r"(?:(?P<prefix>[kmgtpe]i?) ?)?"
 _UNITS: tuple[tuple[Meaning, str, str], ...] = (
     ("intensity", "FLOP/byte", rf"(?P<same>[kmgt]?)(?:{_WORK}|f)(?: per | to | )(?P=same){_BYTE}(?: ratio)?"),
-    ("intensity", CODE_BALANCE, rf"{_BYTE} per (?:{_WORK}|f)"),
+    ("intensity", CODE_BALANCE, rf"{_BYTE} per (?:{_WORK}|f)(?: ratio)?"),
     ("rate", "FLOP/s", rf"{_PREFIX}(?:{_WORK}(?: per | ){_SECOND}|f per s|flopps)"),
     ("bandwidth", "B/s", rf"{_PREFIX}(?:{_BYTE}(?: per | ){_SECOND}|(?<=[kmgti])bp?s)"),
     ("work", "FLOP", rf"{_PREFIX}{_WORK}"),
@@ -74,7 +75,7 @@ _UNITS: tuple[tuple[Meaning, str, str], ...] = (
     ("clock", "Hz", rf"{_PREFIX}hz"),
 )
 _UNIT_PATTERNS = [(meaning, unit, re.compile(rf"\b(?:{pattern})\b")) for meaning, unit, pattern in _UNITS]
-_MULTIPLIERS = {"k": "3|thousands?|x?1,?000s?", "m": "6|millions?", "g": "9|billions?", "t": "12|trillions?"}
+_MULTIPLIERS = {"k": "3|thousands?|x?1,?000s?", "m": "6|millions?|mn", "g": "9|billions?|bn", "t": "12|trillions?"}
 _LONG_WORDS = {
     word
     for words in (*_NOUNS.values(), _RESULTS, _PLAIN, _PER_LAUNCH, _TOTAL, _EXTREMES, _PARTS)
@@ -86,6 +87,11 @@ _JOINED_WORD = re.compile(
     + r"|[kmgtp]?flops?|[kmgt]?bytes?|l[123]|dram|hbm|(?:fp|bf)(?:64|32|16)|per|avg|min|max|tensor|ai$|bw"
     + rf"|(?:[mun]|milli|micro|nano)?{_SECOND}$|[kmgt]i?b(?:p?s)?$"
 )
+
+# The columns of a table in long form.
+is_metric_title = re.compile(r"(metric|variable|measure|quantity|counter)[ _]?(name)?", re.IGNORECASE).fullmatch
+is_value_title = re.compile(r"(metric|counter)?[ _]?value", re.IGNORECASE).fullmatch
+is_unit_title = re.compile(r"(metric)?[ _]?units?", re.IGNORECASE).fullmatch
 
 
 @dataclass(frozen=True)
@@ -130,6 +136,10 @@ def read_title(title: str) -> Title:
     return _measurement(words, has_brackets=bool(re.search(r"[(\[]", title))) or _TAG
 
 
+def is_known_title(title: str) -> bool:
+    return bool(read_title(title).use.meaning != "tag" or is_metric_title(title) or is_value_title(title))
+
+
 def _split(title: str) -> list[str]:
     text = title.casefold().replace("μ", "u").replace("%", " pct ").replace("/", " per ")
     for prefix, spellings in _MULTIPLIERS.items():
@@ -139,6 +149,7 @@ def _split(title: str) -> list[str]:
         text = text.replace(prefix, prefix[0])
     text = re.sub(r"ops? ?[(\[]b[)\]]", "ops g", text)  # Billions.
     text = re.sub(r"10(?:\^|\*\*)|\de[-+]?\d|[x×*] ?10", " normalized ", text)  # Any other scale.
+    text = re.sub(r"(time|duration)s(?![a-z])", r"\1", text)  # A plural, not seconds.
     words = []
     for chunk in re.findall(r"[^\W_]+", text):
         pieces = [chunk] if chunk in _PARTS or chunk in _PARAMETERS else _JOINED_WORD.findall(chunk)
@@ -151,12 +162,14 @@ def _measurement(words: list[str], *, has_brackets: bool) -> Title | None:
     meaning, unit, rest = _take_unit(words, noun, has_brackets)
     if meaning is None or "per" in rest or _PARAMETERS.intersection(rest):
         return None
+    if meaning == "time" and (_COUNTING | {"k"}).intersection(rest):
+        return None  # "num_times", or thousands of some unit.
     doubt = ""
     if meaning == "work" and unit:
         spelling = next(word for word in words if word.endswith(("op", "ops")))
         if noun == "rate":
             meaning, unit = "rate", f"{unit}/s"
-        elif spelling.endswith("s") and noun != "work" and not {"count", "num", "number", "n"}.intersection(words):
+        elif spelling.endswith("s") and noun != "work" and not _COUNTING.intersection(words):
             doubt = spelling
             # "GFLOPS" is a rate, but "FLOPs (G)" and "Total GFLOPs" are counts.
             if re.fullmatch(r"[kmgtpe](fl|i)?ops", spelling) and not _TOTAL.intersection(words):
@@ -178,6 +191,8 @@ def _measurement(words: list[str], *, has_brackets: bool) -> Title | None:
         words in (["mb"], ["ns"], ["ps"])
         or (meaning == "bytes" and "mem" in "".join(words) and (unit, resource) != ("B", "DRAM"))
     )
+    # "max_gflops" is as often the machine's peak as the best of several runs.
+    is_vague |= meaning in ("rate", "bandwidth") and not {"max", "maximum"}.isdisjoint(rest)
     is_unsure = is_vague or not known.issuperset(rest) or (is_extreme and doubt == "time_unit")
     if doubt == "rate_unit" and is_unsure:
         return None  # A rate or throughput of something else.
@@ -220,9 +235,11 @@ def _take_unit(words: list[str], noun: Meaning | None, has_brackets: bool) -> tu
 
 def _take_resource(words: list[str], meaning: Meaning) -> tuple[str, list[str]]:
     if meaning in BY_LEVEL:
-        # "Shared memory" and "L2 memory" name one level, by their first word.
+        # "Shared memory" and "L2 memory" name one level. Traffic between two levels is that of the outer one.
         levels = {word: level for word in words if (level := hardware.find_level(word))}
-        return next(iter(levels.values()), ""), [word for word in words if word not in levels]
+        named_levels = [level for word, level in levels.items() if not word.startswith("mem") or "to" in words]
+        outermost = max(named_levels or levels.values(), key=hardware.resource_order, default="")
+        return outermost, [word for word in words if word not in levels]
     if meaning in BY_OP_CLASS:
         named = {word: op for word in words if (op := hardware.find_op_class("int32" if word in _INTEGER else word))}
         engine = hardware.TENSOR if _TENSOR.intersection(words) else ""
