@@ -1,10 +1,9 @@
 """roofdesk analyze"""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from roofdesk.cli.inputs import add_input_arguments, load_inputs, read_arguments
-from roofdesk.cli.output import print_columns, print_json, print_notices, printable
+from roofdesk.cli.output import print_bytes, print_columns, print_json, print_notices, printable
 from roofdesk.model.machines import Machine
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
@@ -27,7 +26,7 @@ def run(args: Namespace) -> None:
     elif args.csv:
         from roofdesk.report.numbers import numbers_text
 
-        sys.stdout.buffer.write(numbers_text(load_inputs(args), "csv").encode())
+        print_bytes(numbers_text(load_inputs(args), "csv").encode(errors="replace"))
     else:
         project = load_inputs(args)
         for machine in project.machines.values():

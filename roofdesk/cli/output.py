@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 
+from roofdesk.model.record import json_bytes
+
 MAX_NOTICES = 50
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -17,8 +19,13 @@ def printable(text: str) -> str:
 
 def print_json(value: object) -> None:
     """NaN and infinity become null."""
+    print_bytes(msgspec.json.format(json_bytes(value)), b"\n")
+
+
+def print_bytes(*parts: bytes) -> None:
+    """For programs, which expect UTF-8 whatever the locale."""
     sys.stdout.flush()
-    sys.stdout.buffer.writelines([msgspec.json.format(msgspec.json.encode(value)), b"\n"])
+    sys.stdout.buffer.writelines(parts)
 
 
 def print_notices(notices: Iterable[str]) -> None:

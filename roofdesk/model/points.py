@@ -19,6 +19,8 @@ from roofdesk.model.runs import Entry, EntryKind, Run
 
 ABOVE_ROOF = 1.005
 """Shares of the roof beyond this are flagged. Files keep three digits or so, which explains anything closer."""
+_BLOCK = 32
+"""Making this many points costs little more than making one."""
 
 
 class Point(Record, frozen=True):
@@ -150,8 +152,14 @@ class Points:
         return {r: amount for r in bounds.op_classes + bounds.levels if (amount := bounds.amounts[r].item(row)) >= 0}
 
     def point(self, kernel_id: str) -> Point:
-        row = self.row_of[kernel_id]
-        return next(self._points(slice(row, row + 1)))
+        block, index = divmod(self.row_of[kernel_id], _BLOCK)
+        if block not in self._blocks:
+            self._blocks[block] = list(self._points(slice(block * _BLOCK, (block + 1) * _BLOCK)))
+        return self._blocks[block][index]
+
+    @cached_property
+    def _blocks(self) -> dict[int, list[Point]]:
+        return {}
 
     def _points(self, rows: slice) -> Iterator[Point]:
         """Built column by column, as a table may have 100,000 rows."""

@@ -1,6 +1,7 @@
-"""What all records share: immutability, ids and caching by identity."""
+"""What all records share: immutability, ids, JSON and caching by identity."""
 
 import functools
+import json
 import secrets
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -17,6 +18,15 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 def new_id() -> str:
     """Random, so that things which teammates add to their own copies never collide."""
     return secrets.token_hex(6)
+
+
+def json_bytes(value: object, plain: Callable[[Any], object] | None = None) -> bytes:
+    """JSON in which NaN is null. A file name that is not UTF-8 leaves surrogates in a run's name, which become "?"."""
+    try:
+        return msgspec.json.encode(value, enc_hook=plain)
+    except UnicodeEncodeError:
+        text = json.dumps(msgspec.to_builtins(value, enc_hook=plain), ensure_ascii=False)
+        return msgspec.json.encode(json.loads(text.encode(errors="replace")))
 
 
 def cached_by_identity(size: int) -> Callable[[Function], Function]:

@@ -11,6 +11,7 @@ from roofdesk.figure.drawing import Drawing
 from roofdesk.model import whatif
 from roofdesk.model.figures import Figure
 from roofdesk.model.names import display_names
+from roofdesk.model.phrases import format_each
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.units import format_number, format_rate
 from roofdesk.render.fonts import measure
@@ -58,7 +59,7 @@ def _markers(drawing: Drawing, rows: KernelRows) -> dict[str, list[Any]]:
         markers["y"] += panel.places[seen, 1].round(1).tolist()
         markers["row"] += rows.rows_of(dots.refs[owner] for owner in dots.owner[seen].tolist()).tolist()
         markers["level"] += dots.level[seen].tolist()
-        markers["intensity"] += map(format_number, (10 ** dots.log_x[seen]).tolist())
+        markers["intensity"] += format_each(format_number, 10 ** dots.log_x[seen]).tolist()
     return markers
 
 

@@ -155,10 +155,13 @@ class KernelRows:
         return rows
 
     @cached_property
+    def full_names(self) -> list[str]:
+        return [self._project.kernels[key].name for points in self._points for key in points.kernel_ids]
+
+    @cached_property
     def _searchable(self) -> list[str]:
-        full_names = [self._project.kernels[i].name for points in self._points for i in points.kernel_ids]
         texts = [self.values(column).tolist() for column in COLUMNS if not column.is_numeric]
-        return ["\n".join(cells).casefold() for cells in zip(full_names, *texts, strict=True)]
+        return ["\n".join(cells).casefold() for cells in zip(self.full_names, *texts, strict=True)]
 
     def ordered(self, rows: NDArray[np.intp], column: TableColumn, *, descending: bool) -> NDArray[np.intp]:
         """`rows`, sorted by a column. Unknown numbers come last either way."""

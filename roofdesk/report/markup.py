@@ -1,9 +1,9 @@
 """Builds HTML in which every string is text, unless it was built here."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-import msgspec
+from roofdesk.model.record import json_bytes
 
 
 class Html(str):
@@ -15,9 +15,15 @@ _VOID = frozenset({"input", "meta"})
 
 
 def joined(content: Content) -> Html:
+    return Html("".join(_pieces(content)))
+
+
+def _pieces(content: Content) -> Iterator[str]:
     if content is None or isinstance(content, str):
-        return content if isinstance(content, Html) else Html(html.escape(content or "", quote=False))
-    return Html("".join(map(joined, content)))
+        yield content if isinstance(content, Html) else html.escape(content or "", quote=False)
+    else:
+        for part in content:
+            yield from _pieces(part)
 
 
 def tag(name: str, /, *content: Content, **attributes: object) -> Html:
@@ -25,12 +31,13 @@ def tag(name: str, /, *content: Content, **attributes: object) -> Html:
     name, *classes = name.split(".")
     given = {"class": " ".join(classes) or None, **attributes}.items()
     listed = "".join(f' {key.replace("_", "-")}="{html.escape(str(v))}"' for key, v in given if v is not None)
-    return Html(f"<{name}{listed}>" + ("" if name in _VOID else f"{joined(content)}</{name}>"))
+    rest = () if name in _VOID else (*_pieces(content), f"</{name}>")
+    return Html("".join([f"<{name}{listed}>", *rest]))
 
 
 def data_block(name: str, value: object) -> Html:
     """JSON for the page's script. With `<` escaped, no text in it can end the block."""
-    encoded = msgspec.json.encode(value).decode().replace("<", "\\u003c")
+    encoded = json_bytes(value).decode().replace("<", "\\u003c")
     return tag(f"script.{name}", Html(encoded), type="application/json")
 
 

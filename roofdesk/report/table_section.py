@@ -17,8 +17,7 @@ def kernel_table(project: Project, rows: KernelRows) -> Html:
     texts = {column.key: rows.texts(column) for column in present}
     columns = [column for column in present if column.key not in _UNDER_NAME]
     every_row = np.arange(len(rows))
-    full_names = [project.kernels[ref.id].name for ref in rows.refs(every_row)]
-    full_names = [full if full != short else "" for full, short in zip(full_names, texts["kernel"], strict=True)]
+    full_names = [full if full != short else "" for full, short in zip(rows.full_names, texts["kernel"], strict=True)]
     shares = np.minimum(rows.values(_COLUMN["roof"]), 1).round(3)
     sorted_by = _COLUMN["seconds"] if "seconds" in texts else None
     order = rows.ordered(every_row, sorted_by, descending=True) if sorted_by else every_row

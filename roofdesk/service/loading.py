@@ -110,7 +110,7 @@ def _as_imported(item: Project | Imported, base: Project | None) -> Imported:
 def _with_options(runs: list[Run], project: Project, options: InputOptions) -> list[Run]:
     if options.precision:
         runs = [edits.assume_precision(run, parse_op_class(options.precision)) for run in runs]
-    if name := options.run_name:
+    if name := (options.run_name or "").strip():
         new = {run.id for run in runs} - project.runs.keys() or {run.id for run in runs}
         runs = [replace(r, name=name if len(new) == 1 else f"{name} {r.name}") if r.id in new else r for r in runs]
     return runs

@@ -1,6 +1,5 @@
 """A project as JSON plus columns. Each array in a record is written as the number of its column."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from roofdesk.model.launches import Codes, Launches
 from roofdesk.model.lineage import Branch, Lineage, Stamp, Version
 from roofdesk.model.project import Project
+from roofdesk.model.record import json_bytes
 from roofdesk.model.stamps import content_of
 
 Array = NDArray[Any]
@@ -27,7 +27,8 @@ class _Stored(msgspec.Struct, forbid_unknown_fields=True):
 
 def encode(project: Project, version: Version) -> tuple[bytes, list[Array]]:
     """`version` is `project`, stamped."""
-    columns: list[Array] = []
+    columns: dict[int, Array] = {}
+    numbers: dict[int, int] = {}
 
     def plain(value: object) -> object:
         if isinstance(value, np.generic):
@@ -36,27 +37,23 @@ def encode(project: Project, version: Version) -> tuple[bytes, list[Array]]:
             raise TypeError(f"a session cannot hold a {type(value).__name__}")
         if not len(value):
             return None
-        columns.append(value)
-        return len(columns) - 1
+        columns[id(value)] = value
+        return numbers.setdefault(id(value), len(numbers))
 
     runs = {run_id: replace(run, launches=_typed(run.launches)) for run_id, run in project.runs.items()}
     stored = _Stored(replace(project, runs=runs, lineage=msgspec.UNSET), sorted(version.seen), version.stamps)
-    try:
-        return msgspec.json.encode(stored, enc_hook=plain), columns
-    except UnicodeEncodeError:
-        # A file name that is not UTF-8 leaves surrogates in a run's name.
-        columns.clear()
-        text = json.dumps(msgspec.to_builtins(stored, enc_hook=plain), ensure_ascii=False)
-        return text.encode(errors="replace"), columns
+    return json_bytes(stored, plain), list(columns.values())
 
 
 def _typed(launches: Launches) -> Launches:
+    """Each column as a view of its own, since runs may share one in memory but not in a file."""
+
     def floats(column: Array) -> Array:
-        return np.asarray(column, "<f8")
+        return np.asarray(column, "<f8").view()
 
     return Launches(
         tuple(launches.kernel_ids),
-        np.asarray(launches.kernel, "<i4"),
+        np.asarray(launches.kernel, "<i4").view(),
         floats(launches.calls),
         floats(launches.seconds),
         {resource: floats(column) for resource, column in launches.amounts.items()},

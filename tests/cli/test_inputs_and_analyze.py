@@ -139,3 +139,33 @@ def test_plot_needs_no_environment(table, tmp_path):
     assert done.returncode == 0
     assert all(line.startswith("note: ") for line in done.stderr.splitlines())
     assert (tmp_path / "out.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_slip_in_the_arguments_is_one_line_too(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["plot", "run.csv"])
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "--output" in line
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' file names are always text")
+def test_a_file_name_that_is_not_text(analyze, table, tmp_path, capsys):
+    odd = table.rename(tmp_path / os.fsdecode(b"r\xe9sultat.csv"))
+    assert analyze(odd)["kernels"][0]["run"] == "r?sultat"
+    assert main(["analyze", str(odd), "--csv"]) == 0
+    assert "r?sultat" in capsys.readouterr().out
+
+
+def test_with_standard_error_closed_notices_stay_out_of_the_results(analyze, table, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None)
+        result = analyze(table)
+        sys.stderr.close()
+    assert result["notices"]
+
+
+def test_a_workload_without_a_machine_has_an_intensity_and_no_bound(capsys):
+    assert main(["workload", "dot", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    (kernel,) = result["kernels"]
+    assert (result["machines"], kernel["intensity"], kernel["limit"]) == ([], {"DRAM": 0.25}, None)

@@ -9,7 +9,7 @@ from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id, parse_ceil
 from roofdesk.model.notices import project_notices
 from roofdesk.model.points import point_of
 from roofdesk.model.project import FIRST_FIGURE_ID, Project, Ref
-from roofdesk.model.runs import Entry, Kernel, Provenance, Run
+from roofdesk.model.runs import Entry, Kernel, Provenance, Run, line_heads, new_kernel
 from tests.projects import machine_with, point_ref, profiled, project_with, textbook
 
 
@@ -127,3 +127,23 @@ def test_undo_shares_arrays_keeps_the_view_and_joins_a_gesture():
     assert history.present.runs["run"].launches is first.runs["run"].launches
     history.redo()
     assert history.present.figures[FIRST_FIGURE_ID].title == "b"
+
+
+def test_kernels_that_count_as_one_still_do_when_the_first_is_deleted():
+    project = profiled(8, 4)
+    a, b, c, d = project.kernels
+    for kernel_id, earlier in ((b, a), (c, a), (d, c)):
+        project = edits.change(project, Kernel, kernel_id, same_as=earlier)
+    for gone, heads in ((a, {c: b, d: b}), (c, {b: a, d: a})):
+        after = edits.delete(project, [Ref("point", gone, "run")])
+        assert line_heads(after.kernels) == heads
+        assert gone not in repr(after.kernels)
+
+
+def test_duplicated_rows_of_one_name_keep_what_tells_them_apart():
+    rows = [new_kernel("copy", {"n": str(n)}, {"team": "io"}) for n in (1, 2)]
+    entries = {row.id: Entry("counted", {"DRAM": 8.0}, seconds) for seconds, row in enumerate(rows, 1)}
+    project = edits.put(Project(), *rows, Run("run", entries=entries, id="run"))
+    project = edits.duplicate(project, [Ref("point", row.id, "run") for row in rows])
+    copies = [(k.name, k.qualifiers, k.tags, point_of(project, "run", k.id).seconds) for k in project.kernels.values()]
+    assert copies[2:] == [("copy (2)", {"n": str(n)}, {"team": "io"}, n) for n in (1, 2)]

@@ -4,13 +4,14 @@ import pytest
 from msgspec.structs import replace
 
 from roofdesk.errors import RoofdeskError
-from roofdesk.model import edits, review
+from roofdesk.model import adding, edits, review
 from roofdesk.model.diff import dispute
 from roofdesk.model.figures import Anchor, Annotation, Figure, Style, View
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.merge import Merge, merged
 from roofdesk.model.project import FIRST_FIGURE_ID as FIGURE
 from roofdesk.model.project import Project, Ref
+from roofdesk.model.ranking import match_kernels
 from roofdesk.model.runs import Entry, Kernel, Provenance, Run, new_kernel
 from roofdesk.model.scenarios import Projection
 from roofdesk.model.stamps import differ, stamped
@@ -264,6 +265,8 @@ def random_edit(project, chance, said):
         lambda: review.resolve(project, pick(project.threads)),
         lambda: replace(project, title=str(number)),
         lambda: edits.put(project, Machine(new, id=new)),
+        lambda: adding.adopt_machine(project, machine_with({"FP32": 1e12, "DRAM": 1e11}, "From the catalogue"))[0],
+        lambda: match_kernels(project, [pick(project.kernels)], [pick(project.kernels)]),
         lambda: edits.put(project, Figure(new, view_from=pick(["", figure_id]), id=new)),
         lambda: edits.put(project, NamedView(new, figure_id, id=new)),
         lambda: edits.put(project, Annotation("note", figure_id, pick(anchors), id=new)),
