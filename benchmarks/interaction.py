@@ -79,11 +79,13 @@ def _launch_rows() -> Iterator[Row]:
 
 
 def _kernel_rows() -> Iterator[Row]:
-    with _window(profiled(LABELLED_KERNELS, LABELLED_KERNELS)) as window:
+    project = profiled(LABELLED_KERNELS, LABELLED_KERNELS)
+    with _window(edits.change(project, Figure, FIRST_FIGURE_ID, labels="names")) as window:
         view = window.workspace.plot.view
+        named = sum(handle.role == "label" and handle.ref.kind == "point" for handle in view.drawing.handles)
         canvas = _matplotlib_plot(view.drawing)
         ours, theirs = _race(partial(_pan, view.viewport()), partial(_pan, canvas))
-        yield "Pan by mouse, 1e3 kernels with labels", "matplotlib QtAgg", ours, theirs
+        yield f"Pan by mouse, 1e3 kernels, the {named} names that fit", "matplotlib QtAgg", ours, theirs
         canvas.close()
 
 
@@ -136,7 +138,7 @@ def _stock_plot(drawing: Drawing) -> tuple[pg.PlotWidget, pg.ScatterPlotItem]:
 
 
 def _matplotlib_plot(drawing: Drawing) -> QWidget:
-    """With as many labels as roofdesk shows, and `plot`, which is quicker than `scatter`."""
+    """With the labels that roofdesk shows, and `plot`, which is quicker than `scatter`."""
     from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg, NavigationToolbar2QT
     from matplotlib.figure import Figure as MatplotlibFigure
 
@@ -151,8 +153,10 @@ def _matplotlib_plot(drawing: Drawing) -> QWidget:
     for handle in drawing.handles:
         if handle.role == "roof":
             axes.plot(*zip(*(panel.axes.to_data(*end) for end in handle.outline), strict=True))
-        elif handle.role == "label":
-            axes.text(*panel.axes.to_data(*handle.box.centre), "kernel_123", clip_on=True)
+    for text in drawing.texts:
+        if panel.axes.rect.contains(text.x, text.y):
+            size = text.font.size * PLOT_SIZE.width() / drawing.width * 0.72
+            axes.text(*panel.axes.to_data(text.x, text.y), text.text, size=size, rotation=-text.angle, clip_on=True)
     NavigationToolbar2QT(canvas).pan()
     canvas.resize(PLOT_SIZE)
     canvas.show()

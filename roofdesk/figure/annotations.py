@@ -9,8 +9,7 @@ from roofdesk.figure import glyphs
 from roofdesk.figure.drawing import Handle, Role
 from roofdesk.figure.geometry import XY, Box, between, clip_polygon, clip_segment
 from roofdesk.figure.marks import MARKER_REACH, Area, lines
-from roofdesk.figure.placement import ALWAYS, Home, Placed, Request, ask
-from roofdesk.figure.plotting import owner_of
+from roofdesk.figure.placement import ESSENTIAL, Home, Placed, Request, ask
 from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.space import NOBODY, Ink
 from roofdesk.figure.theme import blend, chosen_colour
@@ -19,6 +18,11 @@ from roofdesk.model.project import Ref
 from roofdesk.model.units import Dimension, format_number, format_quantity
 
 _SHADE = 0.13
+
+
+def footnote_sign(index: int) -> str:
+    """What stands on the plot for a text that is in the caption."""
+    return f"({chr(ord('a') + index % 26)})"
 
 
 def draw_annotations(sheet: Sheet, plots: list[Plot]) -> None:
@@ -60,13 +64,16 @@ class _Drawer:
         rows = stage.dots.rows_of(Ref("point", anchor.id, anchor.run_id)) if anchor.kind == "point" else ()
         if not rows:
             return 0.0, NOBODY
-        radius = float(self.plot.panel.dots.size[rows[-1]]) * MARKER_REACH
-        return radius, owner_of(stage, int(stage.dots.owner[rows[0]]))
+        radius = float(self.plot.spot_sizes[rows[-1]]) * MARKER_REACH
+        return radius, self.plot.owner_of(int(stage.dots.owner[rows[0]]))
 
     def _say(self, text: str, homes: list[Home], colour: str, *, second: bool = False, **wishes: Any) -> None:
         sheet, annotation, look = self.sheet, self.annotation, self.sheet.look
         if not text.strip() or not homes:
             return
+        is_own = text.strip() == annotation.text.strip() and annotation.kind != "zones"
+        if is_own and annotation.id in sheet.plan.footnotes:
+            text, is_own = footnote_sign(sheet.plan.footnotes.index(annotation.id)), False
         font = look.small
         if annotation.style.size_pt:
             font = font._replace(size=min(max(annotation.style.size_pt, 2.0), sheet.page.height / 6))
@@ -80,12 +87,19 @@ class _Drawer:
             tuple(homes),
             sheet.page if chosen or self.on_page else self.plot.rect.grown(-1),
             fixed=chosen or sheet.fixed_offset(key),
-            worth=ALWAYS if annotation.text else 100,
+            worth=ESSENTIAL if is_own else 160 if annotation.text else 100,
         )._replace(**wishes)
+        if len(request.block.lines) < min(3, most_lines) and request.block.width > 9 * font.size and " " in text:
+            narrower = look.block(text, font, request.block.width * 0.66, most_lines)
+            request = request._replace(narrower=None if "…" in "".join(narrower.lines) else narrower)
+        if is_own:
+            sheet.homeless.append(annotation.id)
         ask(sheet, request, partial(self._write, request, look.theme.legible(colour)))
 
     def _write(self, request: Request, colour: str, placed: Placed) -> None:
         sheet, look, is_note = self.sheet, self.sheet.look, self.annotation.kind == "note"
+        if request.worth == ESSENTIAL:
+            sheet.homeless.remove(self.annotation.id)
         if is_note:
             tint = blend(colour, look.theme.background, 0.96)
             sheet.backing.append(Area(placed.box.corners, tint, 0.95, look.pen(blend(colour, tint, 0.55), 0.4)))
@@ -96,7 +110,7 @@ class _Drawer:
                 sheet.mask(placed.box.corners)
             if placed.leader and not request.may_cover_home:
                 sheet.backing.append(lines(look.pen(colour, 0.35), placed.leader))
-        sheet.texts += request.block.at(placed.box.centre, colour, align=0 if is_note else 0.5)
+        sheet.texts += placed.block.at(placed.box.centre, colour, align=0 if is_note else 0.5)
         role: Role = "label" if request.key.endswith("→") else "text"
         ref = Ref("annotation", self.annotation.id)
         sheet.handles.append(Handle(role, ref, placed.box.corners, pin_key=request.key, offset=placed.offset))
@@ -149,7 +163,9 @@ class _Drawer:
         marks = glyphs.arrow(*seen, pen, 4.8 * look.unit) if self._bounds.contains(*shaft[1]) else [lines(pen, seen)]
         self.sheet.backing += marks
         self.sheet.reserve_lines(seen, Ink.LINE, 2.5)
-        self._say(self.annotation.text, self._along(*seen, (0, 0.5)), pen.colour)
+        # At a tail that starts on a marker, the text would be read as the kernel's name.
+        shares = (0.5, 0.7, 0.3) if self.annotation.anchor.kind == "point" else (0, 0.5)
+        self._say(self.annotation.text, self._along(*seen, shares), pen.colour)
         self._offer("body", *seen)
         self._offer("anchor", ends[0])
         self._offer("end", ends[1])
@@ -203,9 +219,9 @@ class _Drawer:
             and self.plot.panel.locate(Anchor(anchor.kind, anchor.id, anchor.run_id, x=1)) is None
         ):
             return None
-        rows = stage.subjects[0][:1].tolist()
+        rows = [int(stage.label_seconds.argmax())] if (stage.label_seconds >= 0).any() else []
         if anchor.kind == "point":
-            rows = [stage.dots.index_of[Ref("point", anchor.id, anchor.run_id)]]
+            rows = stage.dots.owner[stage.dots.rows_of(Ref("point", anchor.id, anchor.run_id))[:1]].tolist()
         if rows and cast.machine_id[rows[0]] in stage.ceilings:
             machine_id = cast.machine_id[rows[0]]
         if anchor.kind == "ceiling" and (found := project.find_ceiling(anchor.id)):

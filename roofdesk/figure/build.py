@@ -2,40 +2,47 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from roofdesk.figure import legend
+from roofdesk.figure import captions, glyphs, legend
 from roofdesk.figure.anchors import locate
-from roofdesk.figure.annotations import draw_annotations
-from roofdesk.figure.drawing import Drawing, Panel, Plan
-from roofdesk.figure.encoding import LegendEntry, MarkerStyle
+from roofdesk.figure.annotations import draw_annotations, footnote_sign
+from roofdesk.figure.drawing import Drawing, Panel, Plan, SpareLabel
 from roofdesk.figure.fit import fitted_view, including
 from roofdesk.figure.frame import Frame, Margins, Wording, frame_for
 from roofdesk.figure.geometry import Axes, Box
-from roofdesk.figure.kernel_labels import Census, ask_extra_labels, ask_kernel_labels, census, key_entry
+from roofdesk.figure.kernel_labels import ask_extra_labels, ask_kernel_labels, name_block
+from roofdesk.figure.legend_entries import LegendEntry, legend_entries
+from roofdesk.figure.line_gaps import with_gaps
 from roofdesk.figure.marks import Layer, Text
 from roofdesk.figure.page import Size, require_size
-from roofdesk.figure.plotting import dot_sizes, draw_points, draw_roofs
+from roofdesk.figure.piles import nested, piles_of
+from roofdesk.figure.plotting import draw_points, draw_roofs, highlight_labelled
 from roofdesk.figure.roof_labels import ask_machine_name, ask_roof_labels
-from roofdesk.figure.scene import Scene, scene_of
+from roofdesk.figure.scene import Scene, Stage, scene_of
 from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.space import Ink, of_box
+from roofdesk.figure.spare_labels import place_spare_labels, write_spare_labels
+from roofdesk.figure.subjects import Census, census
 from roofdesk.figure.text import Measure, outline_of
-from roofdesk.figure.theme import Look, Theme, blend, load_theme, look_for
+from roofdesk.figure.theme import Look, Theme, load_theme, look_for
 from roofdesk.figure.visibility import content_of
 from roofdesk.model import edits
 from roofdesk.model.figures import Figure, View
-from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project, Ref
-from roofdesk.model.units import format_share
 
 _ROOM_PER_LABEL = 42
 """Of the page, in square ems."""
 _MOST_LABELS, _MOST_ASKED_FOR, _MOST_OF_MANY = 36, 80, 12
+_MOST_SPARE = 2000
+"""How many kernels are tried when the user asks for names."""
+_LONG_KEY, _KEYED_SHARE = 16, 0.01
+_MOST_INK = 0.13
+"""The share of the page that names may cover."""
 _MOST_STRAIN = 17.0
 """The mean cost of names beyond which numbers and a key read better; a little less for each name over a dozen."""
 
@@ -77,19 +84,20 @@ def _view_of(project: Project, figure: Figure, theme: Theme) -> View:
     if owner.view:
         return owner.view
     sharing = {key: one for key, one in project.figures.items() if project.view_owner(key) is owner}
-    fitted = fitted_view(*(scene_of(content_of(project, one), theme) for one in sharing.values()))
-    return including(fitted, (one for one in project.annotations.values() if one.figure_id in sharing))
+    scenes = [scene_of(content_of(project, one), theme) for one in sharing.values()]
+    annotations = (one for one in project.annotations.values() if one.figure_id in sharing)
+    return including(fitted_view(*scenes), annotations, scenes)
 
 
 class _Attempt(NamedTuple):
     sheet: Sheet
     frame: Frame
     plots: list[Plot]
-    plan: Plan
     labelled: int
     """How many kernels, from the one that takes the most time on, have a label."""
     strain: float
     """The mean cost of their labels."""
+    spare_labels: list[SpareLabel]
 
 
 @dataclass
@@ -110,11 +118,16 @@ class _Job:
         if self.figure.labels != "none":
             ask_extra_labels(attempt.sheet, attempt.plots, self.selected)
             attempt.sheet.grant_wishes()
+        for plot in attempt.plots if attempt.sheet.plan.highlights else ():
+            highlight_labelled(attempt.sheet, plot)
         return self._finished(attempt)
 
     def _finished(self, attempt: _Attempt) -> Drawing:
-        sheet, frame, plots, plan, *_ = attempt
-        layers = [Layer(None, frame.under), *(Layer(plot.rect, plot.under + plot.marks) for plot in plots)]
+        sheet, frame, plots, *_ = attempt
+        outlines = [handle.outline for handle in sheet.handles if handle.role in ("label", "text")]
+        broken = partial(with_gaps, outlines=outlines, margin=0.1 * self.look.em)
+        layers = [Layer(None, [*map(broken, frame.grids)])]
+        layers += [Layer(plot.rect, [*plot.under, *map(broken, plot.drop_lines), *plot.marks]) for plot in plots]
         layers.append(Layer(None, frame.over + sheet.backing + sheet.texts))
         return Drawing(
             self.page.width,
@@ -125,38 +138,55 @@ class _Job:
             frame.handles + sheet.handles,
             self.figure.title or self.figure.name,
             self.scene.work_units == ("OP",),
-            plan,
+            sheet.plan,
+            attempt.spare_labels,
         )
 
     def _best_attempt(self) -> _Attempt:
         """Every name if they fit; else numbers and a key; of very many kernels, those that take the most time."""
         mode, plan = self.figure.labels, Plan(self.figure.legend == "outside")
-        may_use_shapes = mode == "auto" and self.figure.legend != "none" and self.scene.encoder.shapes_tell_kernels
+        may_use_shapes = mode == "auto" and self.figure.legend != "none" and self.scene.encoder.has_shapes_to_spare
         if mode == "none" or (may_use_shapes and self._has_tangled_rows()):
             return self._attempt(plan._replace(shapes_in_legend=True), 0)
         room = max(1, int(self.page.width * self.page.height / self.look.em**2 / _ROOM_PER_LABEL))
         most = min(room, _MOST_LABELS) if mode == "auto" else min(2 * room, _MOST_ASKED_FOR)
-        kernels = census(self._plots([Axes(self.page, self.view)] * len(self.scene.stages)), most)
-        count = len(kernels.top)
-        if mode == "auto" and kernels.total_count > most:
-            count = min(most // 3 + 1, _MOST_OF_MANY)
+        kernels = census([self._plot(*one, Axes(self.page, self.view)) for one in enumerate(self.scene.stages)], most)
+        few = min(most // 3 + 1, _MOST_OF_MANY)
+        count = few if mode == "auto" and kernels.total_count > most else len(kernels.top)
         if mode == "numbers":
             return self._numbered(plan, kernels, count)
         if mode == "names":
             return self._all_names(plan, kernels)
         if self.figure.legend == "none":
             return self._captioned(plan, kernels, count)
-        named = self._attempt(plan._replace(caption=_caption(kernels, count)), count)
-        enough = named.labelled >= (count if count == kernels.total_count else count / 2)
-        if not enough or named.strain > _MOST_STRAIN - max(0, count - 12) / 2:
-            if may_use_shapes:
-                return self._attempt(plan._replace(shapes_in_legend=True), 0)
-            numbered = self._numbered(plan, kernels, count)
-            if (numbered.labelled, -numbered.strain) > (named.labelled, -named.strain) or (
-                enough and numbered.labelled >= 12 and numbered.strain < named.strain
-            ):
-                return numbered
-        return self._captioned(named.plan, kernels, named.labelled) if named.labelled < count else named
+        if named := self._comfortably_named(plan, kernels, count):
+            return named
+        if may_use_shapes:
+            return self._attempt(plan._replace(shapes_in_legend=True), 0)
+        # A long key takes a third of the page, which kernels that take next to no time do not earn.
+        weighty = sum(seconds >= _KEYED_SHARE * kernels.total_seconds for seconds in kernels.seconds)
+        if count > _LONG_KEY and weighty < count:
+            count = max(weighty, few)
+            if named := self._comfortably_named(plan, kernels, count):
+                return named
+        numbered = self._numbered(plan, kernels, count)
+        if numbered.labelled >= min(count, _MOST_OF_MANY / 2):
+            return numbered
+        return max(numbered, self._captioned(plan, kernels, count), key=lambda attempt: attempt.labelled)
+
+    def _comfortably_named(self, plan: Plan, kernels: Census, count: int) -> _Attempt | None:
+        """With names on the top `count`, unless numbers and a key would read better."""
+        ink = sum(name_block(self.look, subject).width for subject in kernels.top[:count]) * self.look.small.size
+        if count > 2 and ink > _MOST_INK * self.page.width * self.page.height:
+            return None
+        named = self._attempt(_saying(plan, captions.top_labelled(kernels, count)), count)
+        if count == kernels.total_count:
+            is_easy = named.strain <= _MOST_STRAIN - max(0, count - 12) / 2
+            return named if named.labelled == count and (is_easy or count <= 2) else None
+        # In a crowd, numbers would need the same long leaders as names.
+        if named.labelled < count / 2 or named.strain > 2.5 * _MOST_STRAIN:
+            return None
+        return self._captioned(named.sheet.plan, kernels, named.labelled) if named.labelled < count else named
 
     def _has_tangled_rows(self) -> bool:
         """Whether two kernels' markers mingle on one line, where a label could not say which are whose."""
@@ -175,20 +205,25 @@ class _Job:
         count, total = len(kernels.top), kernels.total_count
         if count == total and (attempt := self._attempt(plan, count)).labelled == count:
             return attempt
-        wording = f"Labelled: {{}} of {counted(total, 'kernel')}, for lack of room."
-        attempt = self._attempt(plan._replace(caption=wording.format(count)), count)
-        placed = len(attempt.sheet.label_costs)
-        caption = wording.format(placed) if placed < total else ""
-        return replace(self, steady=self._finished(attempt))._attempt(attempt.plan._replace(caption=caption), 0)
+        count = count if count == total else min(count, _MOST_OF_MANY * 2)
+        attempt = self._attempt(_saying(plan, captions.some_labelled(kernels, total - 1)), count)
+        sheet, subjects = attempt.sheet, census(attempt.plots, _MOST_SPARE).top
+        spare = [label for plot in attempt.plots for label in place_spare_labels(sheet, plot, subjects)]
+        caption = captions.some_labelled(kernels, sum(one.key in sheet.label_costs for one in subjects) + len(spare))
+        steady = self._finished(attempt._replace(spare_labels=spare))
+        again = replace(self, steady=steady)._attempt(_saying(sheet.plan, caption), 0)
+        # A steady sheet does not know where the markers are, and more labels may follow.
+        again.sheet.space, again.sheet.steady = sheet.space, None
+        return again
 
     def _key(self, kernels: Census, count: int) -> tuple[tuple[str, str], ...]:
-        return tuple(dict.fromkeys(key_entry(self.project, subject) for subject in kernels.top[:count]))
+        return tuple(dict.fromkeys(subject.entry for subject in kernels.top[:count]))
 
     def _numbered(self, plan: Plan, kernels: Census, count: int) -> _Attempt:
         def keyed(count: int) -> Plan:
             return plan._replace(numbered=self._key(kernels, count))
 
-        while count > 1 and not self._outside(self._entries(keyed(count)))[0].is_whole:
+        while count > 1 and not self._outside(legend_entries(self.scene, self.figure, keyed(count)))[0].is_whole:
             count -= 1 + count // 16
         return self._captioned(keyed(count), kernels, count)
 
@@ -196,22 +231,25 @@ class _Job:
         """An attempt whose caption and key are true to the labels that found room."""
         while True:
             numbered = self._key(kernels, count) if plan.numbered else ()
-            attempt = self._attempt(plan._replace(caption=_caption(kernels, count), numbered=numbered), count)
+            attempt = self._attempt(
+                _saying(plan._replace(numbered=numbered), captions.top_labelled(kernels, count), count), count
+            )
             if attempt.labelled >= count:
                 return attempt
             count = attempt.labelled
 
     def _attempt(self, plan: Plan, count: int) -> _Attempt:
         """Draw everything, with labels on the `count` kernels in view that take the most time."""
-        figure, look, entries = self.figure, self.look, self._entries(plan)
+        figure, look = self.figure, self.look
+        scene = self.scene.with_kernel_shapes if plan.shapes_in_legend and figure.legend != "none" else self.scene
+        entries = legend_entries(scene, figure, plan)
         is_pinned = legend.PIN_KEY in figure.pinned_labels
         is_outside = plan.legend_outside and entries and (self.steady or not is_pinned)
         table, margins = self._outside(entries) if is_outside else (None, Margins())
-        caption = " ".join(filter(None, (self.scene.caption, plan.caption)))
-        wording = Wording([stage.title for stage in self.scene.stages], self.scene.work_units, caption)
         held = [panel.axes.rect for panel in self.steady.panels] if self.steady else None
-        frame = frame_for(figure, look, self.page, self.view, wording, margins, held)
-        sheet, plots = Sheet(self.project, figure, look, self.page, self.steady), self._plots(frame.axes)
+        frame = frame_for(figure, look, self.page, self.view, self._wording(plan), margins, held)
+        sheet = Sheet(self.project, figure, look, self.page, plan, self.steady)
+        plots = [self._plot(index, stage, frame.axes[index]) for index, stage in enumerate(scene.stages)]
         if self.project.annotations:
             boxes = (Box.around(*outline_of(mark)) for mark in frame.over if isinstance(mark, Text))
             sheet.space.add(np.concatenate([np.zeros((0, 6)), *map(of_box, boxes)]), Ink.TEXT)
@@ -229,48 +267,45 @@ class _Job:
         elif entries and not legend.write_inside(sheet, frame, entries) and not self.steady:
             return self._attempt(plan._replace(legend_outside=True), count)
         sheet.grant_wishes()
+        if sheet.homeless and not self.steady:
+            return self._attempt(
+                plan._replace(footnotes=tuple(dict.fromkeys((*plan.footnotes, *sheet.homeless)))), count
+            )
+        spare = self.steady.spare_labels if self.steady and figure.labels == "names" else []
+        write_spare_labels(sheet, plots, spare)
         costs = [sheet.label_costs.get(subject.key) for subject in subjects]
         labelled = costs.index(None) if None in costs else count
-        return _Attempt(sheet, frame, plots, plan, labelled, sum(filter(None, costs)) / max(len(costs), 1))
+        return _Attempt(sheet, frame, plots, labelled, sum(filter(None, costs)) / max(len(costs), 1), spare)
+
+    @cached_property
+    def _left_out(self) -> list[str]:
+        return captions.left_out(self.scene, self.view)
+
+    def _wording(self, plan: Plan) -> Wording:
+        scene, annotations = self.scene, self.project.annotations
+        notes = [
+            f"{footnote_sign(n)} {annotations[key].text}" for n, key in enumerate(plan.footnotes) if key in annotations
+        ]
+        caption = [" ".join(part.split()) for part in (*notes, *self._left_out, plan.caption) if part]
+        titles = [stage.title for stage in scene.stages]
+        return Wording(titles, scene.work_units, caption, scene.sole_level, scene.cast.is_all_analytic)
 
     def _outside(self, entries: list[LegendEntry]) -> tuple[legend.Table, Margins]:
-        headings = 2.5 * bool(self.figure.title) + 1.5 * bool(self.scene.stages[0].title) + bool(self.scene.caption)
+        headings = 2.5 * bool(self.figure.title) + 1.5 * bool(self.scene.stages[0].title) + bool(self._left_out)
         return legend.outside(self.look, self.page._replace(top=headings * self.look.em), entries)
 
-    def _plots(self, all_axes: list[Axes]) -> list[Plot]:
-        plots = []
-        for index, (stage, axes) in enumerate(zip(self.scene.stages, all_axes, strict=True)):
-            dots = stage.dots.sized(dot_sizes(self.look, stage))
-            panel = Panel(axes, stage.key, stage.title, dots, partial(locate, self.project, stage, axes, self.page))
-            plots.append(Plot(stage, panel, index))
-        return plots
-
-    def _entries(self, plan: Plan) -> list[LegendEntry]:
-        if self.figure.legend == "none":
-            return []
-        stages, theme = self.scene.stages, self.look.theme
-        asked = "kernel" in (self.figure.shape_by, self.figure.colour_by, self.figure.size_by)
-        entries = self.scene.encoder.legend(kernels_are_named=not (plan.shapes_in_legend or asked))
-        if any(stage.launches for stage in stages):
-            entries.append(
-                LegendEntry("one launch", MarkerStyle(blend(theme.muted, theme.background, 0.45), scale=0.5))
-            )
-        if firsts := [stage.trajectories[0] for stage in stages if stage.trajectories]:
-            timed = any(step.speedup for stage in stages for one in stage.trajectories[:40] for step in one.steps)
-            along = f"rising {firsts[0].parameter}" if firsts[0].parameter else "next run"
-            entries.append(
-                LegendEntry("speed-up in time" if timed and self.figure.labels != "none" else along, line="arrow")
-            )
-        return entries + [LegendEntry(text, number=str(n), group="key") for n, (_, text) in enumerate(plan.numbered, 1)]
+    def _plot(self, index: int, stage: Stage, axes: Axes) -> Plot:
+        encoder, count = stage.scene.encoder, len(stage.dots.owner)
+        sizes = np.array([glyphs.marker_size(self.look, style, count) for style in encoder.markers[0]])[
+            stage.style_codes
+        ]
+        piles = piles_of(stage.dots, sizes, axes)
+        if piles and encoder.size.encoding == "none":
+            sizes = nested(sizes, piles, stage.layers)
+        where = partial(locate, self.project, stage, axes, self.page)
+        return Plot(stage, Panel(axes, stage.key, stage.title, stage.dots.sized(sizes), where), index, piles)
 
 
-def _caption(kernels: Census, count: int) -> str:
-    if count >= kernels.total_count:
-        return ""
-    everything = counted(kernels.total_count, "kernel")
-    if not count:
-        return f"No room to label the {everything}."
-    if not kernels.total_seconds:
-        return f"Labelled: the first {count} of {everything}."
-    share = format_share(sum(kernels.seconds[:count]) / kernels.total_seconds)
-    return f"Labelled: the top {count} of {everything} by time ({share} of it)."
+def _saying(plan: Plan, caption: str, labelled: int = 1) -> Plan:
+    """With a caption about which kernels are labelled, if some are not."""
+    return plan._replace(caption=caption, highlights=bool(caption and labelled))

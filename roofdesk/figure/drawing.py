@@ -1,7 +1,7 @@
 """A finished figure: what to paint, and what is where. It is in points from the page's top left, and free of Qt."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,11 +9,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from roofdesk.figure.cast import Cast
 from roofdesk.figure.geometry import XY, Axes, Box, Floats, distance_to_outline
 from roofdesk.figure.marks import Cloud, Layer, Mark, Text
+from roofdesk.figure.text import Block
 from roofdesk.model.figures import Anchor, Offset, View
 from roofdesk.model.project import Ref
-from roofdesk.model.record import cached_by_identity
 
 Role = Literal["marker", "roof", "label", "legend", "text", "anchor", "end", "body", "title", "x_label", "y_label"]
 _PICKING_ORDER: tuple[tuple[Role, ...], ...] = (
@@ -58,8 +59,7 @@ class Handle(NamedTuple):
 class Dots:
     """A panel's kernels and projections in data space: a row for each marker, so one per memory level shown."""
 
-    refs: Sequence[Ref]
-    """One per point of the whole figure, whatever its number of markers."""
+    cast: Cast
     owner: NDArray[np.int64]
     """Each row's index into `refs`. It never falls, and a point's outermost level comes last."""
     level: NDArray[np.object_]
@@ -68,20 +68,16 @@ class Dots:
     size: Floats
 
     @property
-    def index_of(self) -> dict[Ref, int]:
-        return _indices(self.refs)
+    def refs(self) -> list[Ref]:
+        """One per point of the whole figure, whatever its number of markers."""
+        return self.cast.refs
 
     def sized(self, size: Floats) -> "Dots":
         return replace(self, size=size)
 
     def rows_of(self, ref: Ref) -> range:
-        index = self.index_of.get(ref)
+        index = self.cast.row_of(ref)
         return range(0) if index is None else range(*np.searchsorted(self.owner, (index, index + 1)))
-
-
-@cached_by_identity(12)
-def _indices(refs: Sequence[Ref]) -> dict[Ref, int]:
-    return {ref: index for index, ref in enumerate(refs)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +104,7 @@ class Panel:
     def marker(self, row: int) -> Handle:
         (x, y), dots = self.places[row].tolist(), self.dots
         outline = Box(x, y, x, y).grown(float(dots.size[row]) / 2).corners
-        return Handle("marker", dots.refs[dots.owner[row]], outline, dots.level[row])
+        return Handle("marker", dots.cast.ref(int(dots.owner[row])), outline, dots.level[row])
 
 
 class Plan(NamedTuple):
@@ -120,6 +116,19 @@ class Plan(NamedTuple):
     caption: str = ""
     shapes_in_legend: bool = False
     """Whether the legend, and no label, says which kernel has which shape."""
+    highlights: bool = False
+    """Whether only some kernels are labelled, and so stand out from the rest."""
+    footnotes: tuple[str, ...] = ()
+    """The ids of the annotations whose text found no free place, and is in the caption."""
+
+
+class SpareLabel(NamedTuple):
+    panel: int
+    ref: Ref
+    pin_key: str
+    block: Block
+    offset: Offset
+    colour: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +147,8 @@ class Drawing:
     integer: bool = False
     """Whether the axes count OP rather than FLOP."""
     plan: Plan = field(default_factory=Plan)
-    """With `handles`, this is what `draw(..., steady=this)` keeps."""
+    spare_labels: list[SpareLabel] = field(default_factory=list)
+    """With `handles` and `plan`, these are what `draw(..., steady=this)` keeps."""
 
     @property
     def view(self) -> View:

@@ -1,6 +1,5 @@
-"""What colour, shape, size and fill mean in a figure, and the legend entries that say so."""
+"""What colour, shape, size and fill mean in a figure."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +15,7 @@ from roofdesk.figure.visibility import Content
 from roofdesk.model import hardware
 from roofdesk.model.figures import Encoding, Style
 from roofdesk.model.machines import Ceiling
-from roofdesk.model.names import display_names
+from roofdesk.model.names import display_names, short_name
 from roofdesk.model.points import points_of
 from roofdesk.model.runs import line_heads
 
@@ -28,7 +27,7 @@ _TIME_CLASSES = ("under 1% of time", "1–5%", "5–20%", "over 20%")
 
 Fill = Literal["solid", "hollow", "analytic", "ghost"]
 _FILLS: tuple[Fill, ...] = ("solid", "hollow", "analytic", "ghost")
-_UNMEASURED: dict[Fill, str] = {"analytic": "bound, not measured", "ghost": "projection"}
+_MOST_SWEPT = 400
 
 
 class MarkerStyle(NamedTuple):
@@ -38,16 +37,6 @@ class MarkerStyle(NamedTuple):
     fill: Fill = "solid"
     size_pt: float | None = None
     """The user's size, in place of the scaled one."""
-
-
-class LegendEntry(NamedTuple):
-    text: str
-    marker: MarkerStyle | None = None
-    line: Literal["", "roof", "arrow"] = ""
-    colour: str = ""
-    number: str = ""
-    group: str = ""
-    """Entries that belong together stay in one column where they can."""
 
 
 class Category(NamedTuple):
@@ -73,18 +62,19 @@ class Encoder:
     content: Content
     cast: Cast
     theme: Theme
+    shapes_for_kernels: bool
 
     @cached_property
-    def _runs_by_machine(self) -> dict[str, list[str]]:
+    def runs_by_machine(self) -> dict[str, list[str]]:
         runs: dict[str, list[str]] = {}
         for run_id in self.content.rows:
             runs.setdefault(self.content.project.runs[run_id].machine_id, []).append(run_id)
         return runs
 
     @cached_property
-    def _earlier_runs(self) -> list[str]:
+    def earlier_runs(self) -> list[str]:
         """Where every machine has one run or a before and an after, the befores. They are drawn hollow."""
-        groups, content = self._runs_by_machine.values(), self.content
+        groups, content = self.runs_by_machine.values(), self.content
         if content.figure.shape_by != "auto" or any(len(runs) > 2 for runs in groups):
             return []
         pairs = [runs for runs in groups if len(runs) == 2]
@@ -93,63 +83,79 @@ class Encoder:
 
     @cached_property
     def _has_unmarked_runs(self) -> bool:
-        return len(self.content.rows) > len(self._runs_by_machine) and not self._earlier_runs
+        return len(self.content.rows) > len(self.runs_by_machine) and not self.earlier_runs
 
     @cached_property
     def colour(self) -> Channel:
         content, encoding = self.content, self.content.figure.colour_by
         if encoding != "auto":
             return self._channel(encoding)
-        several_runs = len(content.rows) > len(self._runs_by_machine)
+        several_runs = len(content.rows) > len(self.runs_by_machine)
         several_levels = len(content.levels) > 1
-        if len({*content.ceilings, *self._runs_by_machine}) > 1:
+        if len({*content.ceilings, *self.runs_by_machine}) > 1:
             if self._has_unmarked_runs and (several_levels or content.figure.panels == "machine"):
                 return self._channel("run")
             if content.figure.panels != "machine" or not several_levels:
                 return self._channel("machine")
-        elif several_runs:
+        elif several_runs and not (several_levels and self.earlier_runs):
             return self._channel("run")
-        return self._channel("precision" if len(self._op_classes) > 1 and not several_levels else "level")
+        elif not several_levels and len(self.cast.op_classes) == 1 and (sweeps := self._sweeps()):
+            return sweeps
+        return self._channel("precision" if len(self.cast.op_classes) > 1 and not several_levels else "level")
+
+    def _sweeps(self) -> Channel | None:
+        """A category for each name, if a few kernels are each measured several times, as along a parameter."""
+        cast, kernels = self.cast, self.content.project.kernels
+        names = [kernels[kernel_id].name for kernel_id in cast.kernel_id] if len(cast) <= _MOST_SWEPT else []
+        if not 1 < len(set(names)) <= min(SLOTS, len(names) / 2):
+            return None
+        labels = {name: short_name(name) for name in names}
+        return _categorise("kernel", np.array(names, object)[cast.markers[0]], labels)
 
     @cached_property
     def shape(self) -> Channel:
+        if self.shapes_for_kernels:
+            return self._channel("kernel")
         encoding, colour = self.content.figure.shape_by, self.colour.encoding
         several_levels = len(self.content.levels) > 1
         wishes: dict[Encoding, bool] = {
             "level": several_levels and colour != "level",
             "run": self._has_unmarked_runs and colour != "run",
-            "machine": len(self._runs_by_machine) > 1 and colour not in ("machine", "run"),
-            "precision": len(self._op_classes) > 1,
-            "kernel": several_levels and 1 < len(self.cast) <= SLOTS,
+            "machine": len(self.runs_by_machine) > 1 and colour not in ("machine", "run"),
+            "precision": len(self.cast.op_classes) > 1,
         }
         if self.content.figure.panels != "single":
             wishes[self.content.figure.panels] = False
         if encoding == "auto":
             # Repeating the colour's meaning keeps the figure readable in greyscale.
-            repeat: Encoding = "none" if colour == "time" or (colour == "run" and self._earlier_runs) else colour
+            repeat: Encoding = "none" if colour == "time" or (colour == "run" and self.earlier_runs) else colour
             encoding = next((wish for wish, wanted in wishes.items() if wanted), repeat)
         return self.colour if encoding == colour else self._channel(encoding)
 
     @property
-    def shapes_tell_kernels(self) -> bool:
-        return self.shape.encoding == "kernel" and len(self.cast) <= SLOTS
+    def has_shapes_to_spare(self) -> bool:
+        """Whether a few kernels at several levels could each have a shape, with nothing left unsaid."""
+        is_free = self.content.figure.shape_by == "auto" and self.shape is self.colour
+        return is_free and len(self.content.levels) > 1 and len(self.cast) <= SLOTS and len({*self.cast.kernel_id}) > 1
+
+    @property
+    def may_fade(self) -> bool:
+        """Whether a paler marker could not be taken for another category."""
+        return self.colour.encoding != "time" and (self.shape is self.colour or len(self.colour.categories) < 2)
 
     @cached_property
     def size(self) -> Channel:
         encoding = self.content.figure.size_by
         return self._channel("time" if encoding == "auto" else encoding)
 
-    @cached_property
-    def _op_classes(self) -> set[str]:
-        return set(self.cast.op_class[~self.cast.is_ghost])
-
     def _channel(self, encoding: Encoding) -> Channel:
         project, cast = self.content.project, self.cast
         owner, level = cast.markers
         if encoding == "level":
-            names = {level: self._level_name(level) for level in _LEVEL_SLOTS}
-            channel = _categorise(encoding, np.array(hardware.LEVELS, object)[level], names)
-            return _sorted_by_resource(channel)
+            present = np.flatnonzero(np.bincount(level))
+            keys = [hardware.LEVELS[index] for index in present.tolist()]
+            categories = [Category(key, self.level_name(key), _LEVEL_SLOTS.index(key)) for key in keys]
+            return Channel(encoding, categories, np.searchsorted(present, level))
         if encoding == "time":
             classes = np.array([*_TIME_CLASSES, ""], object)
             index = np.where(np.isnan(cast.time_share), -1, np.searchsorted(_TIME_EDGES, cast.time_share))
@@ -165,7 +171,10 @@ class Encoder:
             return _categorise(
                 encoding,
                 cast.op_class[owner],
-                {op: op.replace(hardware.UNSPECIFIED, "unknown precision") for op in (*everywhere, *cast.op_class)},
+                {
+                    op: op.replace(hardware.UNSPECIFIED, "unknown precision")
+                    for op in (*everywhere, *dict.fromkeys(cast.op_class.tolist()))
+                },
             )
         if encoding == "kernel":
             roots = line_heads(project.kernels)
@@ -183,24 +192,24 @@ class Encoder:
     def _slopes(self) -> list[Ceiling]:
         return [ceiling for own in self.content.ceilings.values() for ceiling in own if ceiling.is_memory]
 
-    def _level_name(self, level: str) -> str:
+    def level_name(self, level: str) -> str:
         labels = {ceiling.label or level for ceiling in self._slopes if ceiling.resource == level}
         return labels.pop() if len(labels) == 1 else level
 
     def _style(self, key: str) -> Style:
-        return self.content.figure.styles.get(key, _NO_STYLE)
+        return self.content.figure.styles.get(key, Style())
 
     def _colour_of(self, category: Category) -> str:
         colours = self.theme.ramp if self.colour.encoding == "time" else self.theme.palette
         automatic = self.theme.muted if category.slot is None else colours[category.slot % len(colours)]
         return chosen_colour(self._style(category.key), automatic)
 
-    def _marker(self, colour: Category | None, shape: Category | None, size: Category | None) -> MarkerStyle:
+    def marker(self, colour: Category | None, shape: Category | None, size: Category | None) -> MarkerStyle:
         """A channel that is left out gets its neutral look."""
         chosen = [self._style(category.key) for category in (shape, colour) if category]
         automatic = tuple(SHAPES)[0 if shape is None else -1 if shape.slot is None else shape.slot]
         # Many shapes are hard to tell apart at the usual size.
-        scale = 1.15 if self.shape.encoding == "kernel" else 1.0
+        scale = 1.15 if self.shape.encoding == "kernel" and self.shape is not self.colour else 1.0
         if size is not None and self.size.encoding != "none":
             sizes = self.size.categories
             rank = size.slot if self.size.encoding == "time" else 3 * sizes.index(size) / max(1, len(sizes) - 1)
@@ -217,10 +226,10 @@ class Encoder:
         """The styles in use, and each marker's index into them."""
         cast, owner, styles = self.cast, self.cast.markers[0], self.content.figure.styles
         fill = np.zeros(len(cast), np.int64)
-        for run_id in self._earlier_runs:
+        for run_id in self.earlier_runs:
             fill[cast.run_id == run_id] = 1
         fill[cast.is_analytic], fill[cast.is_ghost] = 2, 3
-        overrides = [_NO_STYLE, *styles.values()]
+        overrides = ["", *styles]
         by_run, by_kernel = np.zeros(len(cast), np.int64), np.zeros(len(cast), np.int64)
         for index, key in enumerate(styles, 1):
             by_run[cast.run_id == key], by_kernel[cast.kernel_id == key] = index, index
@@ -230,9 +239,9 @@ class Encoder:
         _, firsts, codes = np.unique(np.ravel_multi_index(columns, limits), return_index=True, return_inverse=True)
         markers = []
         for first in firsts.tolist():
-            marker = self._marker(*(channel.categories[channel.codes[first]] for channel in channels))
-            for style in (overrides[by_run[owner[first]]], overrides[by_kernel[owner[first]]]):
-                marker = _restyled(marker, style)
+            marker = self.marker(*(channel.categories[channel.codes[first]] for channel in channels))
+            for key in (overrides[by_run[owner[first]]], overrides[by_kernel[owner[first]]]):
+                marker = self.restyled(marker, key)
             markers.append(marker._replace(fill=_FILLS[fill[owner[first]]]))
         return markers, codes
 
@@ -249,79 +258,13 @@ class Encoder:
             automatic = chosen_colour(self._style(key), automatic)
         return automatic
 
-    def legend(self, *, kernels_are_named: bool) -> list[LegendEntry]:
-        """An entry for each look that means something. Labels on the plot may already say which kernel is which."""
-        entries = []
-        channels = {channel.encoding: channel for channel in (self.colour, self.shape, self.size)}
-        plain = self.colour.categories[0] if len(self.colour.categories) == 1 else None
-        for encoding, channel in channels.items():
-            said = encoding == self.content.figure.panels or (encoding == "kernel" and kernels_are_named)
-            if said or (len(channel.categories) < 2 and channel is not self.size) or encoding == "none":
-                continue
-            for code, category in enumerate(channel.categories):
-                colour, shape, size = (
-                    category if own.encoding == encoding else None for own in (self.colour, self.shape, self.size)
-                )
-                marker = _restyled(self._marker(colour or plain, shape, size), self._style(category.key))
-                if encoding == "run" and category.key in self._earlier_runs:
-                    marker = marker._replace(fill="hollow")
-                elif self.cast.is_analytic.all():
-                    marker = marker._replace(fill="analytic")
-                has_roofs = colour is not None and encoding == "machine" and category.key in self.content.ceilings
-                shown = marker if (channel.codes == code).any() else None
-                entries.append(
-                    LegendEntry(category.label, shown, "roof" if has_roofs else "", marker.colour, group=encoding)
-                )
-        slopes = {ceiling.resource for ceiling in self._slopes}
-        if len(self.content.levels) == 1 and {*self.content.levels, *slopes} != {"DRAM"}:
-            shape = self.shape.categories[0] if len(self.shape.categories) == 1 else None
-            entries.append(
-                LegendEntry(f"{self._level_name(self.content.levels[0])} intensity", self._marker(plain, shape, None))
-            )
-        if "run" not in channels:
-            entries += self._stage_entries()
-        for fill, text in _UNMEASURED.items():
-            if any(marker.fill == fill for marker in self.markers[0]):
-                entries.append(LegendEntry(text, self._marker(plain, None, None)._replace(fill=fill)))
-        return entries
-
-    def _stage_entries(self) -> list[LegendEntry]:
-        """Hollow and solid: once if the machines' runs are named alike ("cpu_old", "gpu_old"), else for each run."""
-        runs = self.content.project.runs
-        pairs = [[runs[run_id] for run_id in pair] for pair in self._runs_by_machine.values() if len(pair) == 2]
-        if not self._earlier_runs:
-            return []
-        stages = {_own_words([run.name for run in pair]) for pair in pairs}
-        if len(stages) == 1 and len(pairs) > 1:
-            neutral = MarkerStyle(self.theme.muted)
-            return [
-                LegendEntry(name, neutral._replace(fill=fill))
-                for name, fill in zip(stages.pop(), _FILLS[1::-1], strict=True)
-            ]
-        entries = []
-        for pair in pairs:
-            colour, shape = (channel.find(pair[0].machine_id) for channel in (self.colour, self.shape))
-            for run, fill in zip(pair, _FILLS[1::-1], strict=True):
-                marker = _restyled(self._marker(colour, shape, None), self._style(run.id))
-                entries.append(LegendEntry(run.name, marker._replace(fill=fill)))
-        return entries
-
-
-_NO_STYLE = Style()
-
-
-def _restyled(marker: MarkerStyle, style: Style) -> MarkerStyle:
-    shape = style.marker if style.marker in SHAPES else marker.shape
-    return marker._replace(
-        colour=chosen_colour(style, marker.colour), shape=shape, size_pt=style.size_pt or marker.size_pt
-    )
-
-
-def _own_words(names: list[str]) -> tuple[str, ...]:
-    """The names without the words that they start with in common."""
-    words = [re.findall(r"[^\W_]+[\W_]*|[\W_]+", name) for name in names]
-    shared = next((n for n, own in enumerate(zip(*words, strict=False)) if len(set(own)) > 1), 0)
-    return tuple("".join(own[shared:]) for own in words)
+    def restyled(self, marker: MarkerStyle, key: str) -> MarkerStyle:
+        """With whatever the user chose for `key`."""
+        style = self._style(key)
+        shape = style.marker if style.marker in SHAPES else marker.shape
+        return marker._replace(
+            colour=chosen_colour(style, marker.colour), shape=shape, size_pt=style.size_pt or marker.size_pt
+        )
 
 
 def _categorise(
@@ -349,9 +292,3 @@ def _categorise(
         categories.append(Category("", rest, None))
     code_of = dict.fromkeys(present, len(places)) | {key: code for code, key in enumerate(places)}
     return Channel(encoding, categories, np.fromiter(map(code_of.__getitem__, listed), np.int64, len(listed)))
-
-
-def _sorted_by_resource(channel: Channel) -> Channel:
-    order = sorted(channel.categories, key=lambda category: hardware.resource_order(category.key))
-    new_codes = np.array([order.index(category) for category in channel.categories], np.int64)
-    return Channel(channel.encoding, order, new_codes[channel.codes])

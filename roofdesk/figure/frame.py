@@ -32,7 +32,7 @@ class Frame:
     """The room for a legend on the right."""
     below: Box
     """The room for a legend underneath."""
-    under: list[Mark]
+    grids: list[Lines]
     over: list[Mark]
     handles: list[Handle]
 
@@ -44,7 +44,12 @@ class Frame:
 class Wording(NamedTuple):
     panel_titles: list[str]
     work_units: tuple[str, ...]
-    caption: str
+    caption: list[str]
+    """Sentences."""
+    level: str
+    """Where the bytes were counted, if that is one place and not the obvious one."""
+    is_attainable: bool
+    """Whether every point is a bound, and none a measurement."""
 
 
 def page_margin(look: Look) -> float:
@@ -64,9 +69,7 @@ def frame_for(
         over.extend(texts)
         handles.extend(Handle(role, Ref("figure", figure.id), outline_of(text)) for text in texts)
 
-    lines = 2 if page.height > 16 * em else 1
-    title = look.block(figure.title, look.font(1.125, bold=True), inner.width, lines)
-    caption = look.block(wording.caption, look.font(0.8), inner.width, lines + 1)
+    title, caption = _title(look, figure.title, inner), _caption(look, wording.caption, inner)
     top = inner.top + (title.height + 0.5 * em if figure.title.strip() else 0.25 * em)
     foot = inner.bottom - (caption.height + 0.45 * em if wording.caption else 0)
     bottom = foot - margins.bottom - 3 * em
@@ -87,38 +90,58 @@ def frame_for(
     write("title", title, (centred(title, plots.centre[0], inner.left, inner.right), inner.top + title.height / 2))
     per_byte = " or ".join(f"{unit}/byte" for unit in wording.work_units)
     per_second = " or ".join(f"{prefix}{unit}/s" for unit in wording.work_units)
-    x_text = _fitting(look, figure.x_label, "Arithmetic intensity", per_byte, inner.width - margins.right)
+    at_level = f" at {wording.level}" if wording.level else ""
+    x_texts = [f"Arithmetic intensity ({per_byte}){at_level}", per_byte + at_level]
+    x_text = _fitting(look, figure.x_label, x_texts, inner.width - margins.right)
     x_centre = centred(x_text, plots.centre[0], inner.left, inner.right - margins.right)
     write("x_label", x_text, (x_centre, plots.bottom + 2.4 * em))
-    y_text = _fitting(look, figure.y_label, "Performance", per_second, plots.bottom + 1.7 * em - top)
+    y_texts = [f"Performance ({per_second})", per_second]
+    if wording.is_attainable:
+        y_texts = [f"Attainable performance ({per_second})", f"Attainable {per_second}"]
+    y_text = _fitting(look, figure.y_label, y_texts, plots.bottom + 1.7 * em - top)
     write("y_label", y_text, (inner.left + em / 2, centred(y_text, plots.centre[1], top, plots.bottom + 1.7 * em)), -90)
     caption_left = min(plots.left, inner.right - caption.width)
     over += caption.at((caption_left + caption.width / 2, inner.bottom - caption.height / 2), theme.muted, align=0)
 
-    under: list[Mark] = []
+    grids = []
     rect = all_axes[0].rect
     y_ticks = ticks_for(low, high, rect.height, 1.6 * em, figure.tick_base, log_unit)
     x_ticks = _x_ticks(look, all_axes[0], figure.tick_base)
     for index, (axes, name) in enumerate(zip(all_axes, wording.panel_titles, strict=True)):
         grid, rules = _rules(look, axes, x_ticks, y_ticks)
-        under.append(grid)
+        grids.append(grid)
         over += rules
         heading = look.block(name, look.font(bold=True), axes.rect.width)
         over += heading.at((axes.rect.centre[0], axes.rect.top - 0.8 * em), theme.ink)
         if index + columns >= len(all_axes):
             slack = 0.35 * em if len(all_axes) > 1 else em
-            last = min(axes.rect.right + slack, page.right - margins.right)
+            last = min(axes.rect.right + slack, page.right - margins.right - 0.15 * em)
             over += _x_labels(look, axes, x_ticks, axes.rect.left - slack, last)
         if index % columns == 0:
             over += _y_labels(look, axes, y_ticks, inner.left + 1.1 * em, top - 0.3 * em)
     beside = Box(inner.right - margins.right, plots.top, inner.right, foot)
     below = Box(inner.left, foot - margins.bottom, inner.right, foot)
-    return Frame(all_axes, beside, below, under, over, handles)
+    return Frame(all_axes, beside, below, grids, over, handles)
 
 
-def _fitting(look: Look, own: str, quantity: str, unit: str, room: float) -> Block:
-    """The user's axis text; else the usual one, in a shorter form where that does not fit."""
-    texts = [own] if own.strip() else [f"{quantity} ({unit})", unit]
+def _title(look: Look, text: str, room: Box) -> Block:
+    """A long one is set smaller, and on more lines, before any of it is cut."""
+    most_lines = min(max(int(room.height / look.em / 7.5), 1), 3)
+    large = look.block(text, look.font(1.125, bold=True), room.width, most_lines + 1)
+    fits = len(large.lines) <= min(most_lines, 2)
+    return large if fits else look.block(text, look.font(bold=True), room.width, most_lines)
+
+
+def _caption(look: Look, sentences: list[str], room: Box) -> Block:
+    """On one line if it fits, else with each sentence on a new one."""
+    font, most_lines = look.font(0.8), min(max(int(room.height / look.em / 4), 2), 6)
+    line = look.block(" ".join(sentences), font)
+    return line if line.width <= room.width else look.block("\n".join(sentences), font, room.width, most_lines)
+
+
+def _fitting(look: Look, own: str, usual: list[str], room: float) -> Block:
+    """The user's axis text; else the first of the usual ones that fits."""
+    texts = [own] if own.strip() else usual
     fitting = (text for text in texts if look.block(text, look.font()).width <= room)
     return look.block(next(fitting, texts[-1]), look.font(), room)
 

@@ -21,25 +21,30 @@ def marker_size(look: Look, style: MarkerStyle, count: int = 1) -> float:
     return MARKER_PT * look.unit * style.scale * crowding * (0.86 if look.em < 8 else 1.0)
 
 
-def markers(look: Look, style: MarkerStyle, centres: Floats, size: float) -> Markers:
-    theme = look.theme
+def markers(look: Look, style: MarkerStyle, centres: Floats, sizes: Floats, fade: float = 0.0) -> Markers:
+    """`fade` is the share of the background that is mixed into their colours."""
+    theme, size, scale = look.theme, float(sizes.min()), 1.0
     line = theme.legible(style.colour)
     if style.fill == "solid":
         fill, edge = style.colour, Pen(theme.marker_edge, min(0.4 * look.unit, size / 12))
     else:
-        size *= 0.84
+        scale = 0.84
         fill = theme.background if style.fill != "analytic" else blend(style.colour, theme.background, 0.68)
-        edge = Pen(line, min(0.8 * look.unit, size / 5))
+        edge = Pen(line, min(0.8 * look.unit, size / 6))
     if style.fill == "ghost":
-        size, edge = size * 1.2, Pen(line, edge.width * 0.9, (0.8, 2.0))
-    return Markers(np.column_stack([centres, np.full(len(centres), size)]), style.shape, fill, edge)
+        scale, edge = 1.0, Pen(line, edge.width * 0.9, (0.8, 2.0))
+    if fade:
+        fill = blend(fill, theme.background, fade)
+        edge = edge._replace(colour=blend(edge.colour, theme.background, fade))
+    return Markers(np.column_stack([centres, sizes * scale]), style.shape, fill, edge)
 
 
 def arrow(start: XY, end: XY, pen: Pen, head: float) -> list[Mark]:
     length = math.dist(start, end)
-    if length < 0.5 * head:
-        return []
-    head = min(head, length)
+    # A head with no shaft is a smudge, so a short arrow has a small head, and a very short one none.
+    if length < 1.1 * head:
+        return [lines(pen, (start, end))]
+    head = min(head, 0.62 * length)
     base = between(end, start, head / length)
     side = (end[1] - start[1]) / length * head * 0.36, (start[0] - end[0]) / length * head * 0.36
     tip = Area((end, (base[0] + side[0], base[1] + side[1]), (base[0] - side[0], base[1] - side[1])), pen.colour)

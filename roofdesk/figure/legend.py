@@ -9,9 +9,9 @@ import numpy as np
 
 from roofdesk.figure import glyphs
 from roofdesk.figure.drawing import Handle
-from roofdesk.figure.encoding import LegendEntry
 from roofdesk.figure.frame import Frame, Margins, page_margin
 from roofdesk.figure.geometry import XY, Box
+from roofdesk.figure.legend_entries import LegendEntry
 from roofdesk.figure.marks import Area, Mark, lines
 from roofdesk.figure.plotting import arrow_pen
 from roofdesk.figure.sheet import Sheet
@@ -22,6 +22,8 @@ from roofdesk.figure.theme import Look
 PIN_KEY = "legend"
 _PITCH, _COLUMN_GAP, _PADDING = 1.25, 0.9, 0.4
 """In ems of the small font."""
+_LARGEST_INSIDE = 0.22
+"""As a share of the plot's area."""
 
 
 class Table(NamedTuple):
@@ -87,7 +89,7 @@ def outside(look: Look, page: Box, entries: list[LegendEntry]) -> tuple[Table, M
             options.append(
                 ((below.height + 0.4 * em) / inner.height * 1.3, below, Margins(bottom=below.height + 0.4 * em))
             )
-        if beside.height < inner.height - 8 * look.em and page.width > 40 * look.em:
+        if beside.height < inner.height - 3 * look.em and page.width > 40 * look.em:
             options.append(((beside.width + em) / inner.width, beside, Margins(right=beside.width + em)))
         if options:
             _, table, margins = min(options, key=lambda option: option[0])
@@ -133,7 +135,11 @@ def write_inside(sheet: Sheet, frame: Frame, entries: list[LegendEntry]) -> bool
         width, height = table.width + 2 * padding, table.height + 2 * padding
         for axes in reversed(frame.axes):
             room = axes.rect.grown(-0.5 * em)
-            if width > room.width or height > room.height or width * height > 0.3 * room.width * room.height:
+            if (
+                width > room.width
+                or height > room.height
+                or width * height > _LARGEST_INSIDE * room.width * room.height
+            ):
                 continue
             lefts, tops = room.left + across * (room.width - width), room.top + down * (room.height - height)
             slabs = upright(lefts + width / 2, tops + height / 2, width / 2 + 0.5, height / 2 + 0.5)
@@ -173,7 +179,7 @@ def _swatch(look: Look, entry: LegendEntry, left: float, right: float, middle: f
         marks += glyphs.arrow(*ends, arrow_pen(look, look.theme.ink), 3.4 * look.unit)
     if entry.marker:
         centre = np.array([[(left + right) / 2, middle]])
-        marks.append(glyphs.markers(look, entry.marker, centre, glyphs.marker_size(look, entry.marker)))
+        marks.append(glyphs.markers(look, entry.marker, centre, np.array([glyphs.marker_size(look, entry.marker)])))
     if entry.number:
         number = look.block(entry.number, look.small._replace(bold=True))
         marks += number.at((right - number.width / 2, middle), look.theme.ink)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Collection
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from roofdesk.figure import glyphs
 from roofdesk.figure.drawing import Handle
-from roofdesk.figure.geometry import XY, Floats, clip_segment
+from roofdesk.figure.geometry import XY, clip_segment
 from roofdesk.figure.marks import MARKER_REACH, Cloud, Lines, Markers, Pen, lines
 from roofdesk.figure.roofs import Roof
 from roofdesk.figure.scene import Stage
@@ -25,6 +26,7 @@ ROOF_OWNER = -1000
 """Roofs own their ink under ever lower numbers from here; points under their rows."""
 _MOST_JOINED, _MOST_SEPARATE, _MOST_OWN_ROOFS = 150, 1200, 3
 _SAMPLED_LAUNCHES = 20_000
+_FADE = 0.62
 
 
 class DrawnRoof(NamedTuple):
@@ -34,19 +36,6 @@ class DrawnRoof(NamedTuple):
     owner: int
 
 
-def dot_sizes(look: Look, stage: Stage) -> Floats:
-    count = len(stage.dots.owner)
-    return np.array([glyphs.marker_size(look, style, count) for style in stage.scene.encoder.markers[0]])[
-        stage.style_codes
-    ]
-
-
-def owner_of(stage: Stage, row: int) -> int:
-    """All the points of a trajectory belong to its label."""
-    trajectory = stage.trajectory_of.get(row)
-    return trajectory.stages[-1][0] if trajectory else row
-
-
 def draw_roofs(sheet: Sheet, plot: Plot, selected: Collection[Ref]) -> list[DrawnRoof]:
     look, axes, drawn = sheet.look, plot.panel.axes, []
     ridges: list[Markers] = []
@@ -54,21 +43,39 @@ def draw_roofs(sheet: Sheet, plot: Plot, selected: Collection[Ref]) -> list[Draw
     for index, roof in enumerate(roofs):
         if (ends := roof.ends(axes)) is None:
             continue
-        pen = look.pen(roof.colour, 1.15) if roof.is_reference else look.pen(roof.colour, 0.65, glyphs.DASHED)
+        pen = look.pen(roof.colour, 0.65, glyphs.DASHED)
+        if roof.is_reference:
+            pen = look.pen(roof.colour, 0.55 if roof.is_idle else 1.15)
         style = sheet.figure.styles.get(roof.ceilings[0].id) if roof.ceilings else None
         if style and style.size_pt:
             pen = pen._replace(width=min(max(style.size_pt, 0.1), 12.0))
         plot.marks.append(lines(pen, ends))
+        if not roof.ceilings and (link := _link_to_machine(plot, roof)):
+            plot.marks.append(lines(pen, link))
+            sheet.reserve_lines(link, Ink.ROOF)
         drawn.append(DrawnRoof(roof, *ends, ROOF_OWNER - index))
         sheet.handles += [Handle("roof", Ref("ceiling", ceiling.id), ends) for ceiling in roof.ceilings]
         for log_x in roof.ridges if roof.is_reference else ():
             place = axes.page_x(log_x), axes.page_y(roof.log_y(log_x))
             if plot.rect.contains(*place):
-                mark = Markers(np.array([[*place, 2.5 * look.unit]]), "circle", roof.colour, None)
+                mark = Markers(
+                    np.array([[*place, (1.7 if roof.is_idle else 2.5) * look.unit]]), "circle", roof.colour, None
+                )
                 ridges.insert(len(ridges) if roof.is_slope else 0, mark)
     plot.marks += ridges
     sheet.reserve_lines([(one.start, one.end) for one in drawn], Ink.ROOF, 1.2, np.array([one.owner for one in drawn]))
     return drawn
+
+
+def _link_to_machine(plot: Plot, guide: Roof) -> tuple[XY, XY] | None:
+    """A guide above all of its machine's roofs would end in mid-air, so the roof that it meets is carried on to it."""
+    own = [roof for roof in plot.stage.roofs if roof.machine_id == guide.machine_id and roof.ridges]
+    highest = max((roof for roof in own if roof.is_slope == guide.is_slope), key=lambda r: r.log_rate, default=None)
+    if highest is None or highest.log_rate >= guide.log_rate:
+        return None
+    axes = plot.panel.axes
+    start, end = ((axes.page_x(roof.ridges[0]), axes.page_y(roof.log_y(roof.ridges[0]))) for roof in (guide, highest))
+    return clip_segment(start, end, plot.rect)
 
 
 def _guide(stage: Stage, machine_id: str, resource: str, rate: float, name: str) -> Roof:
@@ -97,7 +104,7 @@ def _own_roofs(sheet: Sheet, plot: Plot, selected: Collection[Ref]) -> list[Roof
 def _projected_roofs(sheet: Sheet, plot: Plot) -> list[Roof]:
     cast, roofs = plot.stage.scene.cast, []
     for row in cast.source:
-        projection = sheet.project.projections[cast.refs[row].id]
+        projection = sheet.project.projections[cast.ref(row).id]
         if plot.stage.outer_dot[row] >= 0 and (machine := projected_machine(sheet.project, projection)):
             for resource, rate in projection.ceiling_rates.items():
                 roofs.append(_guide(plot.stage, machine.id, resource, rate, f"Projected {resource}"))
@@ -113,21 +120,45 @@ def draw_points(sheet: Sheet, plot: Plot) -> None:
     x, y = places.T
     near = plot.rect.grown(float(sizes.max(initial=0)))
     visible = (x >= near.left) & (x <= near.right) & (y >= near.top) & (y <= near.bottom)
+    fade = _FADE if sheet.plan.highlights and stage.scene.encoder.may_fade else 0.0
     for style, rows, spots in stage.series:
-        size = float(sizes[rows[0]])
+        colour = blend(style.colour, look.theme.background, fade)
         if spots:
-            colour = style.colour if style.fill == "solid" else blend(style.colour, look.theme.background, 0.4)
-            plot.marks.append(Cloud(spots, panel.axes, style.shape, size * 0.85, colour))
+            colour = colour if style.fill == "solid" else blend(colour, look.theme.background, 0.4)
+            plot.marks.append(Cloud(spots, panel.axes, style.shape, float(sizes[rows[0]]) * 0.85, colour))
         elif len(rows := rows[visible[rows]]):
-            plot.marks.append(glyphs.markers(look, style, places[rows], size))
+            plot.marks.append(glyphs.markers(look, style, places[rows], sizes[rows], fade))
     if sheet.steady:
         return
     rows, reach = np.flatnonzero(visible), sizes * MARKER_REACH
     if len(rows) > _MOST_SEPARATE:
         sheet.space.add(of_crowd(x[rows], y[rows], float(reach.max()), near), Ink.MARKER)
     else:
-        owners = np.array([owner_of(stage, row) for row in stage.dots.owner[rows].tolist()])
+        # Each stop of a long trajectory has a label of its own, which must not seem to be the next one's.
+        stops = {row for trajectory in stage.trajectories if trajectory.is_long for row in trajectory.rows}
+        owners = np.array([row if row in stops else plot.owner_of(row) for row in stage.dots.owner[rows].tolist()])
         sheet.space.add(upright(x[rows], y[rows], reach[rows], reach[rows]), Ink.MARKER, owners)
+
+
+def least_size(sheet: Sheet) -> float:
+    """Of a labelled kernel's marker. The others shrink as a panel fills."""
+    return 3.8 * sheet.look.unit if sheet.plan.highlights else 0.0
+
+
+def highlight_labelled(sheet: Sheet, plot: Plot) -> None:
+    """Draw the kernels that have a label again, on top of the crowd and in full colour."""
+    stage, look, dots = plot.stage, sheet.look, plot.panel.dots
+    least = least_size(sheet) if stage.scene.encoder.size.encoding == "none" else 0.0
+    is_labelled = np.zeros(len(stage.scene.cast), bool)
+    is_labelled[plot.labelled] = True
+    for trajectory in filter(None, map(stage.trajectory_of.get, plot.labelled)):
+        is_labelled[trajectory.rows] = True
+    for style, rows, _ in stage.series:
+        if len(rows := rows[is_labelled[dots.owner[rows]]]):
+            mark = glyphs.markers(look, style, plot.panel.places[rows], np.maximum(dots.size[rows], least))
+            if style.fill == "solid" and not stage.scene.encoder.may_fade:
+                mark = mark._replace(edge=look.pen(look.theme.ink, 0.7))
+            plot.marks.append(mark)
 
 
 def _draw_launches(sheet: Sheet, plot: Plot) -> None:
@@ -144,23 +175,33 @@ def _draw_launches(sheet: Sheet, plot: Plot) -> None:
 
 
 def _draw_joins(sheet: Sheet, plot: Plot) -> None:
-    """A thin line through the levels of each kernel, and a drop line from each analytic one."""
+    """A thin line through the levels of each kernel, or its machines, and a drop line from each analytic one."""
     stage, rect, look, places = plot.stage, plot.rect, sheet.look, plot.panel.places
     owner = stage.dots.owner
     pairs = np.flatnonzero(owner[1:] == owner[:-1])
-    dropping = stage.outer_dot[stage.rows[stage.scene.cast.is_analytic[stage.rows]]]
+    drops_line = stage.scene.cast.is_analytic.copy()
+    drops_line[[row for one in stage.trajectories if one.is_column for row in one.rows[:-1]]] = False
+    dropping = stage.outer_dot[stage.rows[drops_line[stage.rows]]]
+    columns = [
+        one.rows for one in stage.trajectories if one.is_column and not stage.scene.cast.is_analytic[one.rows].all()
+    ]
+    lower, upper = stage.outer_dot[
+        np.array([pair for rows in columns for pair in pairwise(rows)], int).reshape(-1, 2).T
+    ]
+    thin = look.pen(look.theme.muted, 0.45, (), 0.7)
     # They rise from the axis, so that the dots of lines that coincide do too.
     drops = np.column_stack([places[dropping, 0], np.full(len(dropping), rect.bottom), places[dropping]])
     for rows, segments, pen, ink in (
-        (pairs, np.hstack([places[pairs], places[pairs + 1]]), look.pen(look.theme.muted, 0.45, (), 0.7), Ink.LINE),
+        (pairs, np.hstack([places[pairs], places[pairs + 1]]), thin, Ink.LINE),
+        (upper, np.hstack([places[lower], places[upper]]), thin, Ink.LINE),
         (dropping, drops, look.pen(look.theme.muted, 0.7, glyphs.DOTTED), Ink.FAINT),
     ):
         if 0 < len(rows) <= _MOST_JOINED * 2:
-            # Both kinds are level or plumb, so clamping clips them.
+            # All are level or plumb, so clamping clips them.
             near = rect.grown(4)
             segments = segments.clip((near.left, near.top) * 2, (near.right, near.bottom) * 2)
-            plot.marks.append(Lines(segments, pen))
-            sheet.reserve_lines(segments, ink, 0.6, owner[rows])
+            (plot.drop_lines if ink == Ink.FAINT else plot.marks).append(Lines(segments, pen))
+            sheet.reserve_lines(segments, ink, 0.6, np.array([plot.owner_of(row) for row in owner[rows].tolist()]))
 
 
 def arrow_ends(plot: Plot, start: int, end: int) -> tuple[XY, XY] | None:
@@ -180,6 +221,8 @@ def colour_of(plot: Plot, row: int) -> str:
     encoder, theme = stage.scene.encoder, stage.scene.theme
     if encoder.colour.encoding in ("level", "time", "none", "run") or len(encoder.colour.categories) < 2:
         return theme.ink
+    if row in stage.trajectory_of and stage.trajectory_of[row].is_column:
+        return theme.ink
     return theme.legible(encoder.markers[0][stage.style_codes[stage.outer_dot[row]]].colour)
 
 
@@ -198,5 +241,5 @@ def _draw_arrows(sheet: Sheet, plot: Plot) -> None:
                 pen = pen._replace(dash=glyphs.DASHED)
             plot.marks += glyphs.arrow(*ends, pen, 3.4 * look.unit)
             segments.append(ends)
-            owners.append(owner_of(stage, end))
+            owners.append(plot.owner_of(end))
     sheet.reserve_lines(segments, Ink.LINE, 1.6, np.array(owners))

@@ -147,9 +147,9 @@ class _RoofLabel:
         along = half + places * spare if spare >= 0 else self.length - half - (1 - places) * spare
         for other in () if effort else self.all_roofs:
             if other.roof.is_slope == self.drawn.roof.is_slope:
-                # With no leader, a label beyond another roof would be read as that roof's.
+                # With no leader, a label on or beyond another roof would be read as that roof's.
                 (first, height), (last, _) = self._place_of(other.start), self._place_of(other.end)
-                between = (height * lift > 0.01) & (abs(height) < np.abs(lift))
+                between = (height * lift > 0.01) & (abs(height) < np.abs(lift) + 0.3 * self.em)
                 costs = costs + _MISLEADING_COST * (between & (along + half > first) & (along - half < last))
         leaders = self._leaders(along, lift, form) if effort else np.full((len(lift), 4), np.nan)
         own = Options(self._slabs(along, lift, form), leaders, costs + max(0.0, -spare) / self.em * 1.5)

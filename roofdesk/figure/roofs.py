@@ -26,6 +26,8 @@ class Roof(NamedTuple):
     """As printed."""
     machine_name: str = ""
     """Where the label should say whose roof it is."""
+    is_idle: bool = False
+    """Whether the kernels shown are read against other roofs of its kind, and none against this."""
 
     def log_y(self, log_x: float) -> float:
         return self.log_rate + log_x if self.is_slope else self.log_rate
@@ -42,14 +44,23 @@ class Roof(NamedTuple):
 
 
 def roofs_of(
-    machine: Machine, ceilings: list[Ceiling], colour_of: Callable[[str, Ceiling], str], name_machine: bool
+    machine: Machine,
+    ceilings: list[Ceiling],
+    judging: set[str],
+    colour_of: Callable[[str, Ceiling], str],
+    *,
+    name_machine: bool,
 ) -> list[Roof]:
-    """A slope rises to the highest flat roof shown, and a flat roof starts at the highest slope."""
+    """A slope rises to the highest flat roof shown, and a flat roof starts at the highest slope.
+
+    `judging` are the resources whose roofs the kernels shown are read against.
+    """
     references = {ceiling.id for ceiling in machine.reference_ceilings}
     groups: dict[tuple[bool, str], list[Ceiling]] = {}
     for ceiling in sorted(ceilings, key=lambda ceiling: (ceiling.id not in references, -ceiling.rate)):
         groups.setdefault((ceiling.is_memory, format_number(ceiling.rate)), []).append(ceiling)
     highest = {c.is_memory: math.log10(c.rate) for c in sorted(ceilings, key=lambda ceiling: ceiling.rate)}
+    judged_kinds = {ceiling.is_memory for ceiling in ceilings if ceiling.resource in judging}
     roofs = []
     for (is_slope, _), group in groups.items():
         first, log_rate = group[0], math.log10(group[0].rate)
@@ -60,7 +71,9 @@ def roofs_of(
         rate = rates[0] if len(rates) == 1 else next(rate for rate in rates if "FL" in rate).replace("FL", "(FL)")
         owner = machine.name if name_machine else ""
         is_reference, colour = first.id in references, colour_of(machine.id, first)
-        roofs.append(Roof(machine.id, (*group,), log_rate, is_slope, is_reference, ridges, colour, names, rate, owner))
+        roof = Roof(machine.id, (*group,), log_rate, is_slope, is_reference, ridges, colour, names, rate, owner)
+        is_idle = is_slope in judged_kinds and judging.isdisjoint(ceiling.resource for ceiling in group)
+        roofs.append(roof._replace(is_idle=is_idle))
     return roofs
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from roofdesk.figure.cast import Cast, cast_of
 from roofdesk.figure.drawing import Dots
 from roofdesk.figure.encoding import Encoder, MarkerStyle
-from roofdesk.figure.geometry import Rows
+from roofdesk.figure.geometry import Floats, Rows
 from roofdesk.figure.launch_spots import launch_spots, spots_from
 from roofdesk.figure.marks import Spots
 from roofdesk.figure.roofs import Roof, roofs_of
@@ -19,10 +19,8 @@ from roofdesk.figure.trajectories import Trajectory, trajectories_of
 from roofdesk.figure.visibility import Content
 from roofdesk.model import hardware
 from roofdesk.model.machines import Ceiling
-from roofdesk.model.phrases import counted
 from roofdesk.model.points import kept_launches
 from roofdesk.model.record import cached_by_identity
-from roofdesk.model.units import format_share
 
 MOST_PANELS = 12
 MOST_MARKERS = 3000
@@ -54,20 +52,28 @@ class Stage:
         return [
             roof
             for machine_id, ceilings in self.ceilings.items()
-            for roof in roofs_of(project.machines[machine_id], ceilings, encoder.roof_colour, len(self.ceilings) > 1)
+            for roof in roofs_of(
+                project.machines[machine_id],
+                ceilings,
+                self.scene.content.judging(machine_id),
+                encoder.roof_colour,
+                name_machine=len(self.ceilings) > 1,
+            )
         ]
 
     @cached_property
     def _markers(self) -> Rows:
-        return np.flatnonzero(np.isin(self.scene.cast.markers[0], self.rows))
+        is_own = np.zeros(len(self.scene.cast), bool)
+        is_own[self.rows] = True
+        return np.flatnonzero(is_own[self.scene.cast.markers[0]])
 
     @cached_property
     def dots(self) -> Dots:
-        """They share the cast's `refs`, so an owner is a row of the cast. Sizes are set when the page is known."""
+        """An owner is a row of the cast. Sizes are set when the page is known."""
         cast = self.scene.cast
         owner, level = (column[self._markers] for column in cast.markers)
         log_x, log_y = np.log10(cast.intensity[owner, level]), np.log10(cast.rate[owner])
-        return Dots(cast.refs, owner, np.array(hardware.LEVELS, object)[level], log_x, log_y, np.ones(len(owner)))
+        return Dots(cast, owner, np.array(hardware.LEVELS, object)[level], log_x, log_y, np.ones(len(owner)))
 
     @cached_property
     def style_codes(self) -> Rows:
@@ -78,7 +84,7 @@ class Stage:
         """By row of the cast: its outermost dot, where DRAM outranks a link; -1 if it is on another panel."""
         outer, owner = np.full(len(self.scene.cast), -1), self.dots.owner
         outer[owner] = np.arange(len(owner))
-        inside = np.flatnonzero(self.dots.level != "Link")
+        inside = np.flatnonzero(self.scene.cast.markers[1][self._markers] != hardware.LEVELS.index("Link"))
         outer[owner[inside]] = inside
         return outer
 
@@ -93,6 +99,14 @@ class Stage:
                 )
         # Small markers go on top of large ones, and measured ones on top of the rest.
         return sorted(series, key=lambda one: (one.spots is None, one.style.fill == "solid", -one.style.scale))
+
+    @cached_property
+    def layers(self) -> Rows:
+        """Of each dot: the place of its series in the order of painting."""
+        layers = np.zeros(len(self.dots.owner), np.int64)
+        for layer, series in enumerate(self.series):
+            layers[series.rows] = layer
+        return layers
 
     @cached_property
     def launches(self) -> list[tuple[Spots, str]]:
@@ -113,7 +127,7 @@ class Stage:
             run = content.project.runs[run_id]
             # Where totals were typed over, the launches no longer belong to the point.
             launches, wanted = kept_launches(run), set(kernel_ids) - run.entries.keys()
-            if level in launches.amounts:
+            if level in launches.amounts and len(launches.kernel) > len(launches.kernel_ids):
                 kernels = np.array([kernel_id in wanted for kernel_id in launches.kernel_ids], bool)
                 clouds.append((launch_spots(launches, run_id, level, kernels), colour))
         return [(spots, colour) for spots, colour in clouds if len(spots.rows)]
@@ -126,9 +140,14 @@ class Stage:
     def trajectory_of(self) -> dict[int, Trajectory]:
         return {row: trajectory for trajectory in self.trajectories for row in trajectory.rows}
 
+    def lead_of(self, row: int) -> int:
+        """The row that carries a point's name: the last of its trajectory."""
+        trajectory = self.trajectory_of.get(row)
+        return trajectory.stages[-1][0] if trajectory else row
+
     @cached_property
-    def subjects(self) -> tuple[Rows, np.ndarray]:
-        """The rows that carry a kernel's name, the last of each trajectory, and their seconds, by falling time."""
+    def label_seconds(self) -> Floats:
+        """By row of the cast: the time of all that its label names, or -1 if it carries no kernel's name here."""
         cast = self.scene.cast
         seconds, named = np.nan_to_num(cast.seconds), np.zeros(len(cast), bool)
         named[self.rows] = ~cast.is_ghost[self.rows]
@@ -137,15 +156,19 @@ class Stage:
             earlier = trajectory.rows[: -len(last)]
             named[earlier] = False
             seconds[last[0]] += sum(seconds[row] for row in earlier)
-        rows = np.flatnonzero(named)
-        rows = rows[np.argsort(-seconds[rows], kind="stable")]
-        return rows, seconds[rows]
+        return np.where(named, seconds, -1.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
     content: Content
     theme: Theme
+    shapes_for_kernels: bool = False
+
+    @cached_property
+    def with_kernel_shapes(self) -> "Scene":
+        """The same with a shape for each kernel, where shape has nothing else to say, for a legend to name them."""
+        return Scene(self.content, self.theme, shapes_for_kernels=True) if self.encoder.has_shapes_to_spare else self
 
     @cached_property
     def cast(self) -> Cast:
@@ -153,10 +176,10 @@ class Scene:
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.content, self.cast, self.theme)
+        return Encoder(self.content, self.cast, self.theme, self.shapes_for_kernels)
 
     @cached_property
-    def _all_stages(self) -> list[Stage]:
+    def all_stages(self) -> list[Stage]:
         content, cast, stages = self.content, self.cast, []
         if content.figure.panels == "machine":
             titles = {machine.id: machine.name for machine in content.project.machines.values()} | {"": "No machine"}
@@ -183,28 +206,21 @@ class Scene:
 
     @property
     def stages(self) -> list[Stage]:
-        return self._all_stages[:MOST_PANELS]
+        return self.all_stages[:MOST_PANELS]
+
+    @cached_property
+    def sole_level(self) -> str:
+        """The name of the one level that kernels are drawn at, unless it is DRAM and no other has a roof."""
+        slopes = {c.resource for own in self.content.ceilings.values() for c in own if c.is_memory}
+        levels = self.content.levels
+        return self.encoder.level_name(levels[0]) if len(levels) == 1 and {*levels, *slopes} != {"DRAM"} else ""
 
     @cached_property
     def work_units(self) -> tuple[str, ...]:
         """What the axes count: FLOP, OP or both."""
         flat = (c.resource for own in self.content.ceilings.values() for c in own if not c.is_memory)
-        kinds = {hardware.is_integer(op_class) for op_class in set(self.cast.op_class) or flat}
+        kinds = {hardware.is_integer(op_class) for op_class in self.cast.op_classes or flat}
         return tuple(unit for unit, integer in (("FLOP", False), ("OP", True)) if integer in (kinds or {False}))
-
-    @cached_property
-    def caption(self) -> str:
-        """What the figure leaves out, where a reader could not otherwise tell."""
-        parts, top = [], self.content.figure.top_n
-        if top and top < len(seconds := sorted(self.content.seconds_by_origin.values(), reverse=True)):
-            if total := sum(seconds):
-                share = format_share(sum(seconds[:top]) / total)
-                parts.append(f"Top {top} of {counted(len(seconds), 'kernel')} by time ({share} of it).")
-            else:
-                parts.append(f"The first {top} of {counted(len(seconds), 'kernel')}.")
-        if len(self._all_stages) > MOST_PANELS:
-            parts.append(f"The first {MOST_PANELS} of {len(self._all_stages)} panels.")
-        return " ".join(parts)
 
 
 scene_of = cached_by_identity(12)(Scene)

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from roofdesk.figure.drawing import Drawing, Handle, Panel
-from roofdesk.figure.geometry import XY, Box
-from roofdesk.figure.marks import Area, Mark
+from roofdesk.figure.drawing import Drawing, Handle, Panel, Plan
+from roofdesk.figure.geometry import XY, Box, Floats, Rows
+from roofdesk.figure.marks import Area, Lines, Mark
 from roofdesk.figure.scene import Stage
 from roofdesk.figure.solver import Wish, grant
 from roofdesk.figure.space import NOBODY, Ink, Space, of_segments
@@ -23,12 +24,41 @@ class Plot:
     stage: Stage
     panel: Panel
     index: int
+    piles: list[Rows]
+    """The panel's dots that share a spot."""
+    labelled: list[int] = field(default_factory=list)
+    """Rows of the cast."""
+    drop_lines: list[Lines] = field(default_factory=list)
+    """Like the grid, they break where a label is."""
     under: list[Mark] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
 
     @property
     def rect(self) -> Box:
         return self.panel.axes.rect
+
+    @cached_property
+    def spot_sizes(self) -> Floats:
+        """Of each dot: the size of the largest marker on its spot."""
+        sizes = self.panel.dots.size.copy() if self.piles else self.panel.dots.size
+        for pile in self.piles:
+            sizes[pile] = sizes[pile].max()
+        return sizes
+
+    @cached_property
+    def piled_on(self) -> dict[int, int]:
+        """By row of the cast, for kernels on one spot that no trajectory tells apart: the first of them."""
+        stage, firsts = self.stage, {}
+        for pile in self.piles:
+            owners = stage.dots.owner[pile]
+            rows = owners[(stage.outer_dot[owners] == pile) & ~stage.scene.cast.is_ghost[owners]].tolist()
+            rows = [row for row in rows if row not in stage.trajectory_of]
+            firsts |= dict.fromkeys(rows, min(rows, default=0))
+        return firsts
+
+    def owner_of(self, row: int) -> int:
+        """Whose ink a point's is. A label may come close to its owner's, and keeps away from that of others."""
+        return self.stage.lead_of(self.piled_on.get(row, row))
 
     def key(self, name: str) -> str:
         """A pin's key, for something that is on several panels."""
@@ -41,6 +71,7 @@ class Sheet:
     figure: Figure
     look: Look
     page: Box
+    plan: Plan
     steady: Drawing | None
     space: Space = field(default_factory=Space)
     backing: list[Mark] = field(default_factory=list)
@@ -51,10 +82,13 @@ class Sheet:
     """Labels that wait for a place."""
     label_costs: dict[str, float] = field(default_factory=dict)
     """By pin key: how badly each kernel's label sits."""
+    homeless: list[str] = field(default_factory=list)
+    """The ids of the annotations whose own text has no place yet."""
 
     def __post_init__(self) -> None:
         handles = self.steady.handles if self.steady else []
-        self.held = {handle.pin_key: handle for handle in handles if handle.pin_key}
+        spare = {label.pin_key for label in self.steady.spare_labels} if self.steady else set()
+        self.held = {handle.pin_key: handle for handle in handles if handle.pin_key and handle.pin_key not in spare}
 
     def fixed_offset(self, key: str) -> Offset | None:
         """Where the user put a label or, during a gesture, where it was."""

@@ -134,7 +134,7 @@ class _Layout:
         first, second, gap = close_pairs(self.texts, self.texts, reach, label[:, None] < label)
         pairs[first, second] = np.where(gap < 0, FORBIDDEN * 100, _CLOSE_TEXTS * np.maximum(1 - gap / reach, 0))
         if len(led):
-            leaders = of_segments(self.leaders[led], 0.12 * em)
+            leaders = of_segments(self.leaders[led], 0.3 * em)
             first, second, gap = close_pairs(leaders, self.texts, 0, label[led, None] != label)
             pairs[led[first], second] += _TEXT_ON_LEADER * (gap < 0)
             first, second, gap = close_pairs(leaders, leaders, 0, label[led, None] < label[led])

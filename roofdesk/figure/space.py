@@ -62,7 +62,7 @@ def of_segments(segments: Floats, width: float) -> Floats:
 
 def of_crowd(x: Floats, y: Floats, reach: float, rect: Box) -> Floats:
     """A few slabs that cover very many markers: the runs of occupied cells in each row of a grid."""
-    cell = max(2 * reach, max(rect.width, rect.height) / 70)
+    cell = max(2 * reach, max(rect.width, rect.height) / 110)
     grid = np.zeros((int(rect.height / cell) + 1, int(rect.width / cell) + 3), np.int8)
     inside = (x >= rect.left) & (x <= rect.right) & (y >= rect.top) & (y <= rect.bottom)
     grid[((y[inside] - rect.top) / cell).astype(np.intp), ((x[inside] - rect.left) / cell).astype(np.intp) + 1] = 1
@@ -105,7 +105,7 @@ class Space:
         new[:6], new[6:10], new[10], new[11] = slabs.T, extents(slabs), ink, owner
         self.count = end
 
-    def cost(self, slabs: Floats, prices: Prices, owner: int = NOBODY) -> Floats:
+    def cost(self, slabs: Floats, prices: Prices, owner: int | Rows = NOBODY) -> Floats:
         """What putting each of `slabs` on the page would cost."""
         if not len(slabs):
             return np.zeros(0)
@@ -118,7 +118,8 @@ class Space:
             return np.zeros(len(slabs))
         others = table[:, theirs]
         gap, ink = _gaps(slabs.T[:, mine], others[:6]), others[10].astype(np.intp)
-        foreign = (others[11] != owner) | (owner == NOBODY)
+        owners = owner[mine] if isinstance(owner, np.ndarray) else owner
+        foreign = (others[11] != owners) | (owners == NOBODY)
         cost = np.where(gap < 0, np.array(prices.covering)[ink], 0.0)
         if prices.own_is_free:
             cost *= foreign

@@ -133,8 +133,9 @@ def _shorten(line: str, width_of: Callable[[str], float], width: float) -> str:
 
 def halves(name: str) -> str:
     """A name on two lines, broken at a boundary between words near its middle if it has one."""
-    boundaries = (found.end() for found in re.finditer(r"[_ ,:…/]+|(?=[<(])|[a-z](?=[A-Z])", name))
-    middle = min(boundaries, key=lambda place: abs(place - len(name) / 2), default=0)
+    boundaries = (found.end() for found in re.finditer(r"[_ ,:/]+|(?=[<(])|[a-z](?=[A-Z])", name))
+    # A name that has been shortened is broken already, and one break reads better than two.
+    middle = name.find("…") + 1 or min(boundaries, key=lambda place: abs(place - len(name) / 2), default=0)
     return f"{name[:middle].rstrip()}\n{name[middle:]}" if 0.25 < middle / max(len(name), 1) < 0.75 else name
 
 

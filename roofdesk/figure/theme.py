@@ -87,6 +87,8 @@ class Look:
     """The size of the axis text. Every other length follows from it."""
     family: str = ""
     measure: Measure = bundled_width
+    clearance: float = 0.0
+    """Between a marker and its label, beyond the usual: in a window, room for the ring that marks a selection."""
 
     @cached_property
     def unit(self) -> float:
@@ -117,4 +119,5 @@ def look_for(figure: Figure, theme: Theme, size: Size, measure: Measure | None, 
     em = min(em, max(7.5, min(width / 36, height / 24)))
     if figure.font_pt and figure.font_pt > 0:
         em = max(figure.font_pt, 2.0)
-    return Look(theme, round(max(min(em, min(size) / 12), 2.0), 1), figure.font_family, measure or bundled_width)
+    em = round(max(min(em, min(size) / 12), 2.0), 1)
+    return Look(theme, em, figure.font_family, measure or bundled_width, 0.0 if is_page else 1.8)

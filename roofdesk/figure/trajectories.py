@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from roofdesk.model.runs import Kernel, line_heads
 
 MOST_AUTOMATIC, MOST_ASKED_FOR = 24, 300
 """Only so many trajectories, those that take the most time, get arrows."""
+_SAME_INTENSITY = 1.1
 
 
 class Step(NamedTuple):
@@ -30,6 +32,13 @@ class Trajectory(NamedTuple):
     """Rows of the cast. A stage has several where a kernel was split or fused."""
     steps: list[Step]
     parameter: str = ""
+    is_column: bool = False
+    """One kernel at one intensity on several machines, from the slowest up. A line joins them, and no arrows."""
+
+    @property
+    def is_long(self) -> bool:
+        """Whether its steps have labels of their own."""
+        return not self.is_column and (len(self.stages) > 2 or bool(self.parameter))
 
     @property
     def rows(self) -> list[int]:
@@ -39,14 +48,15 @@ class Trajectory(NamedTuple):
 def trajectories_of(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
     """Among `rows`; those that take the most time come first."""
     kind, rows = content.figure.trajectory, rows[~cast.is_ghost[rows]]
-    if kind == "auto":
-        # Bounds are alternatives, not steps, and their arrows would hide in the roofs.
-        rows = rows[~cast.is_analytic[rows]]
+    # Bounds are alternatives, not steps, and their arrows would hide in the roofs.
+    steps = rows[~cast.is_analytic[rows]] if kind == "auto" else rows
     found: list[Trajectory] = []
     if kind in ("auto", "runs") and len(content.rows) > 1:
-        found = _across_runs(content, cast, rows)
+        found = _across_runs(content, cast, steps)
     if kind == "parameter" or (kind == "auto" and not found and _has_qualifiers(content.project.kernels)):
-        found = _along_parameter(content, cast, rows)
+        found = _along_parameter(content, cast, steps)
+    if kind == "auto" and not found and len(content.rows) > 1:
+        return _columns(cast, rows)
     seconds = np.nan_to_num(cast.seconds).tolist() if found else []
     found.sort(key=lambda trajectory: -sum(seconds[row] for row in trajectory.rows))
     most = MOST_AUTOMATIC if kind == "auto" else MOST_ASKED_FOR
@@ -72,9 +82,20 @@ def _across_runs(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
     return found
 
 
+def _columns(cast: Cast, rows: Rows) -> list[Trajectory]:
+    by_kernel: dict[str, list[int]] = defaultdict(list)
+    for row in rows[np.argsort(cast.rate[rows], kind="stable")].tolist() if len(rows) <= MOST_ASKED_FOR else ():
+        by_kernel[cast.kernel_id[row]].append(row)
+    return [
+        Trajectory([[row] for row in own], [], is_column=True)
+        for own in by_kernel.values()
+        if len(own) > 1 and np.nanmax(cast.intensity[own]) < _SAME_INTENSITY * np.nanmin(cast.intensity[own])
+    ]
+
+
 @cached_by_identity(2)
 def _has_qualifiers(kernels: dict[str, Kernel]) -> bool:
-    return any(kernel.qualifiers for kernel in kernels.values())
+    return any(map(attrgetter("qualifiers"), kernels.values()))
 
 
 def _along_parameter(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:

@@ -22,6 +22,8 @@ FEW_CEILINGS = 6
 """Up to this many in all, every ceiling is shown."""
 FEW_POINTS, FEW_COMPARED_POINTS = 40, 8
 """Up to this many of one run, or of several, each has a marker for every level. Beyond, for its outermost alone."""
+_TELLING_SHARE = 0.25
+"""A precision with this much of a kernel's FLOPs moves its bound enough for the roof to be worth showing."""
 
 _PROJECT_CONTENT = ("machines", "kernels", "runs", "projections")
 _FIGURE_CONTENT = (
@@ -180,8 +182,14 @@ class Content:
         used = {}
         for run_id, rows in self.rows.items():
             bounds = self.points[run_id].bounds
-            limits = {limit for limit in set(bounds.limit[rows]) if limit and not hardware.is_level(limit)}
-            used[run_id] = {*bounds.main_op_class[rows], *limits, *self.markers[run_id]}
+            limits = {limit for limit in set(bounds.limit[rows].tolist()) if limit and not hardware.is_level(limit)}
+            least = _TELLING_SHARE * bounds.work[rows]
+            large = {
+                op
+                for op in bounds.op_classes
+                if not hardware.is_integer(op) and (bounds.amounts[op][rows] >= least).any()
+            }
+            used[run_id] = {*large, *bounds.main_op_class[rows].tolist(), *limits, *self.markers[run_id]}
         return used
 
     def _used(self, machine_id: str | None) -> set[str]:
@@ -195,6 +203,13 @@ class Content:
             if machine_id in (None, projection.machine_id or runs[projection.run_id].machine_id)
         }
         return ghosts.union(*own)
+
+    def judging(self, machine_id: str) -> set[str]:
+        """The resources of a machine whose roofs the kernels shown are read against."""
+        used, machine = self._used(machine_id), self.project.machines[machine_id]
+        if _is_cache_aware(used):
+            used |= set(hardware.LEVELS)
+        return {ceiling.resource for resource in used if (ceiling := machine.ceiling_for(resource))}
 
     @cached_property
     def ceilings(self) -> dict[str, list[Ceiling]]:
@@ -220,8 +235,7 @@ class Content:
         op_classes = {op for op in used if not hardware.is_level(op) and machine.ceiling_for(op)}
         if not op_classes:
             op_classes = set(_usual_op_classes(own)[: 3 if roomy else 1])
-        # With no traffic measured beyond the core, a kernel is read against every level: the cache-aware model.
-        every_level = roomy and used.intersection(hardware.LEVELS) <= {"L1"}
+        every_level = roomy and _is_cache_aware(used)
         wanted = op_classes | used.intersection(hardware.LEVELS) | set(levels if every_level else levels[-1:])
         wanted |= {resource for resource in own if self.figure.shown.get(resource)}
         references = [ceiling for resource in wanted if (ceiling := machine.ceiling_for(resource))]
@@ -233,6 +247,11 @@ class Content:
             and ceiling.rate < reference.rate
         ]
         return {ceiling.id for ceiling in references} | set(guides if roomy and len(guides) <= 3 else ())
+
+
+def _is_cache_aware(used: set[str]) -> bool:
+    """With no traffic measured beyond the core, a kernel is read against every level."""
+    return used.intersection(hardware.LEVELS) <= {"L1"}
 
 
 def _usual_op_classes(own: list[str]) -> list[str]:

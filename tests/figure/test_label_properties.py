@@ -64,8 +64,7 @@ def random_case(seed):
                 project, Run(f"run {number}.{stage}", machine.id, entries=entries, id=f"r{number}{stage}")
             )
     figure, (width, height) = project.figure_named(None), chance.choice(SIZES)
-    # A note is never left out, so it needs a page with some room.
-    for number in range(chance.choice((0, 0, 1, 2)) if width >= 200 else 0):
+    for number in range(chance.choice((0, 0, 1, 2))):
         anchor, end = (Anchor("point", chance.choice(kernels).id, "r00") for _ in range(2))
         kind = chance.choice(("note", "note", "arrow", "region", "hguide", "vguide", "ridge", "zones", "band"))
         text = "Fused two loops" if kind == "note" else ""
