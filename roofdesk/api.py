@@ -11,15 +11,15 @@ from roofdesk.importers.machines.catalogue import all_machines
 from roofdesk.importers.machines.machine_file import write_machine
 from roofdesk.measure.run import measure_computer
 from roofdesk.model import edits
-from roofdesk.model.diff import differences
-from roofdesk.model.estimates import add_estimates
+from roofdesk.model.analysis.estimates import add_estimates
 from roofdesk.model.figures import Anchor, Annotation, Figure, Style, View
 from roofdesk.model.lookup import point_named, run_named
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
-from roofdesk.model.merge import merged
 from roofdesk.model.points import Point, point_of
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Entry, Kernel, Provenance, Run, new_kernel
+from roofdesk.model.teamwork.diff import differences
+from roofdesk.model.teamwork.merge import merged
 from roofdesk.report.html import write_report
 from roofdesk.report.outputs import require_points, write_figure
 from roofdesk.service.analysis import comparison_json, diagnosis_json, place_workload, projection_json, ranking_json

@@ -1,6 +1,6 @@
 """Saving without a file, for tests of merging."""
 
-from roofdesk.model.stamps import stamped
+from roofdesk.model.teamwork.stamps import stamped
 from roofdesk.storage import records
 from roofdesk.storage.validation import validate
 

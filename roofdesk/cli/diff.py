@@ -6,8 +6,8 @@ from pathlib import Path
 
 from roofdesk.cli.output import print_json, printable
 from roofdesk.errors import RoofdeskError
-from roofdesk.model.diff import as_text, differences
 from roofdesk.model.project import Project
+from roofdesk.model.teamwork.diff import as_text, differences
 from roofdesk.storage.session import load_session
 
 MAX_LINES = 50

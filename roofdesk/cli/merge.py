@@ -6,11 +6,11 @@ from pathlib import Path
 from roofdesk.cli.diff import MAX_LINES
 from roofdesk.cli.output import printable
 from roofdesk.errors import RoofdeskError
-from roofdesk.model.diff import as_text, differences, dispute
-from roofdesk.model.merge import SIDES, Merge
 from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
-from roofdesk.model.stamps import differ
+from roofdesk.model.teamwork.diff import as_text, differences, dispute
+from roofdesk.model.teamwork.merge import SIDES, Merge
+from roofdesk.model.teamwork.stamps import differ
 from roofdesk.storage.session import has_content, load_session, write_session, writing
 
 

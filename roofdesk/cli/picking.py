@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from roofdesk.errors import RoofdeskError
+from roofdesk.model.analysis.ranking import rank_run
 from roofdesk.model.lookup import kernels_matching, run_named
 from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
-from roofdesk.model.ranking import rank_run
 
 
 def add_picking_arguments(parser: ArgumentParser, top: int) -> None:

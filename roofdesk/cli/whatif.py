@@ -6,6 +6,7 @@ from roofdesk.cli.inputs import add_input_arguments, read_arguments
 from roofdesk.cli.output import print_json, print_notices, print_table, printable
 from roofdesk.cli.picking import add_picking_arguments, picked_kernels, print_left_out
 from roofdesk.errors import RoofdeskError
+from roofdesk.model.analysis.whatif import describe, outcome_of
 from roofdesk.model.names import display_names
 from roofdesk.model.notices import project_notices
 from roofdesk.model.phrases import format_factor, format_seconds
@@ -13,7 +14,6 @@ from roofdesk.model.points import point_of
 from roofdesk.model.project import Project
 from roofdesk.model.scenarios import Projection
 from roofdesk.model.units import format_rate
-from roofdesk.model.whatif import describe, outcome_of
 from roofdesk.service.analysis import projection_json
 from roofdesk.service.changes import applied_to, parse_change
 from roofdesk.service.results import machine_json

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from roofdesk.figure.geometry import Floats, Rows
 from roofdesk.figure.visibility import Content
 from roofdesk.model import hardware
+from roofdesk.model.analysis.whatif import project_point
 from roofdesk.model.launches import Mask
 from roofdesk.model.project import Ref
 from roofdesk.model.record import cached_by_identity
 from roofdesk.model.runs import Run
-from roofdesk.model.whatif import project_point
 
 Names = NDArray[np.object_]
 Columns = dict[str, np.ndarray]

@@ -16,8 +16,8 @@ from roofdesk.figure.space import Ink, upright
 from roofdesk.figure.subjects import Subject, speedup_text, subjects_of
 from roofdesk.figure.text import LINE_PITCH, Block, halves
 from roofdesk.figure.theme import Look
+from roofdesk.model.analysis.whatif import describe
 from roofdesk.model.project import Ref
-from roofdesk.model.whatif import describe
 
 _MOST_SELECTED, _MOST_ASIDES, _MOST_STACKED = 12, 40, 6
 _WIDEST = 0.62

@@ -17,10 +17,10 @@ from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.space import Ink, of_crowd, upright
 from roofdesk.figure.theme import Look, blend
 from roofdesk.model import hardware
+from roofdesk.model.analysis.whatif import projected_machine
 from roofdesk.model.points import point_of
 from roofdesk.model.project import Ref
 from roofdesk.model.units import format_rate
-from roofdesk.model.whatif import projected_machine
 
 ROOF_OWNER = -1000
 """Roofs own their ink under ever lower numbers from here; points under their rows."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from roofdesk.figure.build import draw
 from roofdesk.figure.drawing import Drawing
-from roofdesk.model import whatif
+from roofdesk.model.analysis import whatif
 from roofdesk.model.figures import Figure
 from roofdesk.model.names import display_names
 from roofdesk.model.phrases import format_each

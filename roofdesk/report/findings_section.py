@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from roofdesk.model.diagnosis import diagnose
+from roofdesk.model.analysis.diagnosis import diagnose
+from roofdesk.model.analysis.ranking import FASTER, SAME, SLOWER, compare_runs, format_change, rank_run
 from roofdesk.model.names import display_names
 from roofdesk.model.notices import run_notices
 from roofdesk.model.phrases import counted, format_seconds
 from roofdesk.model.points import ABOVE_ROOF
 from roofdesk.model.project import Project
-from roofdesk.model.ranking import FASTER, SAME, SLOWER, compare_runs, format_change, rank_run
 from roofdesk.model.runs import Run
 from roofdesk.model.units import format_share
 from roofdesk.report.markup import Html, meter, table, tag

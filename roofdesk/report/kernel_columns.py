@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from roofdesk.model.diagnosis import verdicts
+from roofdesk.model.analysis.diagnosis import verdicts
 from roofdesk.model.machines import Machine
 from roofdesk.model.names import display_names
 from roofdesk.model.phrases import format_each

@@ -21,7 +21,7 @@ from roofdesk.model.launches import Column
 from roofdesk.model.points import points_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.units import Dimension, format_number, format_quantity, si_prefix, unit_scale
-from roofdesk.report.columns import KernelColumns
+from roofdesk.report.stacked import KernelColumns
 from roofdesk.storage.atomic import write_bytes
 
 Format = Literal["csv", "tsv", "markdown", "latex"]

@@ -5,14 +5,15 @@ from itertools import groupby
 
 import numpy as np
 
-from roofdesk.model import hardware, review
+from roofdesk.model import hardware
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.notices import run_notices
 from roofdesk.model.phrases import counted, format_seconds
 from roofdesk.model.points import points_of
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
-from roofdesk.model.subjects import changes_since, is_detached, subject_of
+from roofdesk.model.teamwork import review
+from roofdesk.model.teamwork.subjects import changes_since, is_detached, subject_of
 from roofdesk.model.threads import Comment, Thread
 from roofdesk.model.units import format_number, format_rate
 from roofdesk.report.markup import Html, table, tag

@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 
-from roofdesk.model.advice import bytes_in_flight
-from roofdesk.model.diagnosis import diagnose, verdicts
-from roofdesk.model.estimates import NO_MACHINE, Estimate, estimate
-from roofdesk.model.language_models import find_language_model
+from roofdesk.model.analysis.advice import bytes_in_flight
+from roofdesk.model.analysis.diagnosis import diagnose, verdicts
+from roofdesk.model.analysis.estimates import NO_MACHINE, Estimate, estimate
+from roofdesk.model.analysis.language_models import find_language_model
+from roofdesk.model.analysis.ranking import compare_runs, rank_run
+from roofdesk.model.analysis.whatif import describe, outcome_of
+from roofdesk.model.analysis.workloads import all_parameters, find_workload, with_model
 from roofdesk.model.launches import known_values
 from roofdesk.model.machines import Machine
 from roofdesk.model.names import display_names
 from roofdesk.model.project import Project
-from roofdesk.model.ranking import compare_runs, rank_run
 from roofdesk.model.scenarios import Projection, Workload
-from roofdesk.model.whatif import describe, outcome_of
-from roofdesk.model.workloads import all_parameters, find_workload, with_model
 from roofdesk.service.machines import resolve_machine
 from roofdesk.service.reading import AnyPath
 from roofdesk.service.results import Json, machine_json, point_json

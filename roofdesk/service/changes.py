@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits, hardware
+from roofdesk.model.analysis.whatif import on_same_engine, parse_factor
 from roofdesk.model.machines import Machine, parse_ceiling
 from roofdesk.model.points import point_of
 from roofdesk.model.project import Project
 from roofdesk.model.scenarios import Projection
-from roofdesk.model.whatif import on_same_engine, parse_factor
 from roofdesk.service.machines import resolve_machine
 from roofdesk.service.reading import AnyPath
 

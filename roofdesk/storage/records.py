@@ -12,7 +12,7 @@ from roofdesk.model.launches import Codes, Launches
 from roofdesk.model.lineage import Branch, Lineage, Stamp, Version
 from roofdesk.model.project import Project
 from roofdesk.model.record import json_bytes
-from roofdesk.model.stamps import content_of
+from roofdesk.model.teamwork.stamps import content_of
 
 Array = NDArray[Any]
 

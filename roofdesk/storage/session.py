@@ -14,7 +14,7 @@ from roofdesk.errors import Cancelled, Progress, ReadError, RoofdeskError, no_pr
 from roofdesk.model.lineage import Lineage
 from roofdesk.model.project import Project
 from roofdesk.model.references import repaired
-from roofdesk.model.stamps import stamped
+from roofdesk.model.teamwork.stamps import stamped
 from roofdesk.storage import records
 from roofdesk.storage.atomic import replacing
 from roofdesk.storage.locking import sole_writer

@@ -9,7 +9,7 @@ from roofdesk.model import edits
 from roofdesk.model.figures import Figure, View
 from roofdesk.model.history import History
 from roofdesk.model.project import Project, Ref
-from roofdesk.model.stamps import differ
+from roofdesk.model.teamwork.stamps import differ
 
 
 class Document(QObject):

@@ -5,13 +5,13 @@ from msgspec.structs import replace
 from pytest import approx
 
 from roofdesk.model import edits
-from roofdesk.model.advice import bytes_in_flight
-from roofdesk.model.diagnosis import ABOVE, BELOW, UNKNOWN, diagnose, verdicts
+from roofdesk.model.analysis.advice import bytes_in_flight
+from roofdesk.model.analysis.diagnosis import ABOVE, BELOW, UNKNOWN, diagnose, verdicts
+from roofdesk.model.analysis.whatif import outcome_of
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
 from roofdesk.model.points import points_of
 from roofdesk.model.runs import Entry, Kernel, Provenance, Run
 from roofdesk.model.scenarios import Projection
-from roofdesk.model.whatif import outcome_of
 from tests.projects import gpp, machine_with, point_ref, profiled, project_with, textbook
 
 TEXTBOOK = machine_with({"FP32": 200e9, "DRAM": 50e9})

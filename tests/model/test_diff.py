@@ -2,13 +2,14 @@ from dataclasses import replace as replace_columns
 
 from msgspec.structs import replace
 
-from roofdesk.model import edits, review
-from roofdesk.model.diff import differences
+from roofdesk.model import edits
 from roofdesk.model.figures import Anchor, View
 from roofdesk.model.launches import launches_from_rows
 from roofdesk.model.project import FIRST_FIGURE_ID as FIGURE
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.runs import Run, new_kernel
+from roofdesk.model.teamwork import review
+from roofdesk.model.teamwork.diff import differences
 from roofdesk.model.threads import Thread
 from tests.projects import machine_with, profiled, textbook
 from tests.storage.format_fixture import everything

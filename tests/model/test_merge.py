@@ -4,17 +4,18 @@ import pytest
 from msgspec.structs import replace
 
 from roofdesk.errors import RoofdeskError
-from roofdesk.model import adding, edits, review
-from roofdesk.model.diff import dispute
+from roofdesk.model import adding, edits
+from roofdesk.model.analysis.ranking import match_kernels
 from roofdesk.model.figures import Anchor, Annotation, Figure, Style, View
 from roofdesk.model.machines import Ceiling, Machine
-from roofdesk.model.merge import Merge, merged
 from roofdesk.model.project import FIRST_FIGURE_ID as FIGURE
 from roofdesk.model.project import Project, Ref
-from roofdesk.model.ranking import match_kernels
 from roofdesk.model.runs import Entry, Kernel, Provenance, Run, new_kernel
 from roofdesk.model.scenarios import Projection
-from roofdesk.model.stamps import differ, stamped
+from roofdesk.model.teamwork import review
+from roofdesk.model.teamwork.diff import dispute
+from roofdesk.model.teamwork.merge import Merge, merged
+from roofdesk.model.teamwork.stamps import differ, stamped
 from roofdesk.model.threads import NamedView, Thread
 from roofdesk.storage import records
 from tests.copies import mailed

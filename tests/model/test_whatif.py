@@ -3,9 +3,9 @@ from msgspec.structs import replace
 from pytest import approx
 
 from roofdesk.model import edits
+from roofdesk.model.analysis.whatif import describe, drop_projection, outcome_of, project_point, put_projection
 from roofdesk.model.runs import Entry, Run
 from roofdesk.model.scenarios import Projection
-from roofdesk.model.whatif import describe, drop_projection, outcome_of, project_point, put_projection
 from tests.projects import gpp, machine_with, point_ref, project_with, textbook
 
 GPU = machine_with({"FP64": 100e9, "FP32": 200e9, "L2": 200e9, "DRAM": 50e9})

@@ -4,12 +4,12 @@ from pytest import approx
 from roofdesk.errors import RoofdeskError
 from roofdesk.importers.machines.catalogue import find_machine
 from roofdesk.model import edits
-from roofdesk.model.estimates import add_estimates, estimate, kept_point
-from roofdesk.model.language_models import find_language_model, language_models
+from roofdesk.model.analysis.estimates import add_estimates, estimate, kept_point
+from roofdesk.model.analysis.language_models import find_language_model, language_models
+from roofdesk.model.analysis.workloads import BUILT_IN, find_workload, own_workload, with_model
 from roofdesk.model.points import point_of
 from roofdesk.model.project import Project
 from roofdesk.model.runs import Run
-from roofdesk.model.workloads import BUILT_IN, find_workload, own_workload, with_model
 from tests.projects import machine_with
 
 TEXTBOOK = machine_with({"FP32": 200e9, "DRAM": 50e9})

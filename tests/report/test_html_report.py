@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from roofdesk.cli.main import main
 from roofdesk.errors import Cancelled, RoofdeskError
 from roofdesk.figure.build import draw
-from roofdesk.model import edits, review
+from roofdesk.model import edits
 from roofdesk.model.figures import Anchor, Annotation, Figure, Style
 from roofdesk.model.machines import Ceiling, Machine, ceilings_by_id
 from roofdesk.model.project import FIRST_FIGURE_ID, Project, Ref
 from roofdesk.model.runs import Entry, Provenance, Run, new_kernel
 from roofdesk.model.scenarios import Projection
+from roofdesk.model.teamwork import review
 from roofdesk.report.html import write_report
 from roofdesk.storage.session import save_session
 from tests.projects import gpp, machine_with, point_ref, profiled, project_with, textbook

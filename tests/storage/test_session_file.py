@@ -16,9 +16,9 @@ from roofdesk.errors import Cancelled, ReadError, RoofdeskError
 from roofdesk.model import edits
 from roofdesk.model.figures import Figure
 from roofdesk.model.launches import Launches
-from roofdesk.model.merge import merged
 from roofdesk.model.project import FIRST_FIGURE_ID, Project
 from roofdesk.model.runs import Run
+from roofdesk.model.teamwork.merge import merged
 from roofdesk.storage import locking
 from roofdesk.storage.session import ChangedOnDisk, is_session, load_session, save_session, update_session, writing
 from tests.projects import gpp, profiled, textbook

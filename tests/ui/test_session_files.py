@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 from roofdesk.folders import user_folder
 from roofdesk.model import edits
 from roofdesk.model.figures import View
-from roofdesk.model.merge import merged
 from roofdesk.model.runs import Run
+from roofdesk.model.teamwork.merge import merged
 from roofdesk.storage import recovery
 from roofdesk.storage.session import load_session, save_session, update_session
 from roofdesk.ui.desk import Desk

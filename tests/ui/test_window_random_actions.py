@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QColorDialog, QDialog
 
 from roofdesk.model.points import points_of
 from roofdesk.model.project import Ref
-from roofdesk.model.stamps import differ
+from roofdesk.model.teamwork.stamps import differ
 from roofdesk.storage.session import load_session
 from roofdesk.ui.fields import ChoiceField, Field
 from roofdesk.ui.pages import Section

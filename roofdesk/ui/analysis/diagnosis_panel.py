@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QLabel, QVBoxLayout
 
-from roofdesk.model.diagnosis import ABOVE, Diagnosis, diagnose
+from roofdesk.model.analysis.diagnosis import ABOVE, Diagnosis, diagnose
 from roofdesk.ui.analysis.roof_bars import RoofBars
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.pages import Panel, Section

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QHelpEvent, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from roofdesk.model.diagnosis import RoofUse
+from roofdesk.model.analysis.diagnosis import RoofUse
 from roofdesk.model.points import ABOVE_ROOF
 from roofdesk.model.units import format_rate, format_share
 from roofdesk.ui.text import as_tooltip

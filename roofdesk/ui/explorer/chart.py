@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 
 from roofdesk.figure.theme import load_theme
 from roofdesk.model import edits
-from roofdesk.model.estimates import LEVEL, Estimate
+from roofdesk.model.analysis.estimates import LEVEL, Estimate
 from roofdesk.model.figures import Figure, Style, View
 from roofdesk.model.machines import ceilings_by_id
 from roofdesk.model.phrases import format_count

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QPushButton
 
 from roofdesk.importers.machines.catalogue import is_estimate
 from roofdesk.model import edits, hardware
-from roofdesk.model.advice import bytes_in_flight
+from roofdesk.model.analysis.advice import bytes_in_flight
 from roofdesk.model.machines import BASES, Ceiling, Machine
 from roofdesk.model.units import Dimension, format_number, format_quantity, rate_dimension
 from roofdesk.ui.desk import Desk

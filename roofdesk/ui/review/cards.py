@@ -4,7 +4,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QTextLayout
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from roofdesk.model.subjects import changes_since, is_detached, subject_of
+from roofdesk.model.teamwork.subjects import changes_since, is_detached, subject_of
 from roofdesk.model.threads import Thread
 from roofdesk.ui.review.discussion import Discussion
 from roofdesk.ui.review.parts import byline

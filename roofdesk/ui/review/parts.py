@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget, QToolButton
 
-from roofdesk.model.review import written_at
+from roofdesk.model.teamwork.review import written_at
 from roofdesk.model.threads import Comment, Thread
 from roofdesk.ui.appearance import icon
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from roofdesk.model import edits
 from roofdesk.model.figures import Figure
 from roofdesk.model.project import Project
-from roofdesk.model.review import views_in_order
+from roofdesk.model.teamwork.review import views_in_order
 from roofdesk.model.threads import NamedView
 from roofdesk.ui.appearance import is_dark
 from roofdesk.ui.plot.preview import FigurePreview

@@ -8,11 +8,11 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication
 
 from roofdesk.errors import Progress
-from roofdesk.model.diff import Difference, differences
 from roofdesk.model.history import with_views_of
-from roofdesk.model.merge import Merge
 from roofdesk.model.project import Project
-from roofdesk.model.stamps import differ
+from roofdesk.model.teamwork.diff import Difference, differences
+from roofdesk.model.teamwork.merge import Merge
+from roofdesk.model.teamwork.stamps import differ
 from roofdesk.storage.session import SUFFIX, load_session
 from roofdesk.ui.desk import Action, Desk
 from roofdesk.ui.fields import finish_typing

@@ -14,8 +14,8 @@ from roofdesk.model.phrases import counted, format_seconds
 from roofdesk.model.project import Project
 from roofdesk.model.record import Record
 from roofdesk.model.runs import Entry, Provenance, Run
-from roofdesk.model.stamps import ABSENT, Address, value_at
-from roofdesk.model.subjects import noun_of
+from roofdesk.model.teamwork.stamps import ABSENT, Address, value_at
+from roofdesk.model.teamwork.subjects import noun_of
 from roofdesk.model.threads import Comment, Thread
 from roofdesk.model.units import Dimension, format_number, format_quantity, rate_dimension, si_prefix
 

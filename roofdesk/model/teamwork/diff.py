@@ -7,12 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roofdesk.model.launches import Launches
-from roofdesk.model.merge import SIDES, Conflict
 from roofdesk.model.phrases import counted
 from roofdesk.model.project import Project
-from roofdesk.model.stamps import ABSENT, BOOKKEEPING, Address, content_of, divisible, parts_of, reordered, value_at
+from roofdesk.model.teamwork.merge import SIDES, Conflict
+from roofdesk.model.teamwork.stamps import (
+    ABSENT,
+    BOOKKEEPING,
+    Address,
+    content_of,
+    divisible,
+    parts_of,
+    reordered,
+    value_at,
+)
+from roofdesk.model.teamwork.wording import NOUNS, Wording
 from roofdesk.model.threads import Thread
-from roofdesk.model.wording import NOUNS, Wording
 
 _GROUPS = {"title": "Session", "projections": "What-ifs", "threads": "Review", "views": "Named views"}
 _MAX_STAKES = 3

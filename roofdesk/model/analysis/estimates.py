@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits, hardware
 from roofdesk.model.adding import adopt_machine, same_machine
+from roofdesk.model.analysis.workloads import all_parameters, model_of, takes_model, work_and_traffic
 from roofdesk.model.bounds import Bounds
 from roofdesk.model.launches import Column
 from roofdesk.model.machines import Machine
@@ -21,7 +22,6 @@ from roofdesk.model.project import Project, Ref
 from roofdesk.model.runs import Entry, Kernel, Provenance, Run, new_kernel
 from roofdesk.model.scenarios import Workload
 from roofdesk.model.units import Dimension, format_number, format_quantity, format_rate, format_share
-from roofdesk.model.workloads import all_parameters, model_of, takes_model, work_and_traffic
 
 LEVEL = "DRAM"
 LARGEST_SIZE = 2**50
@@ -68,7 +68,9 @@ class Estimate:
     @cached_property
     def lacks_format(self) -> bool:
         """It then has no bound at all: the bandwidth alone would be a figure for something that cannot run."""
-        return not (self.machine.ceiling_for(self.op_class) or self.precision in formats_of(self.machine))
+        states_peaks = any(not ceiling.is_memory for ceiling in self.machine.ceilings.values())
+        has_format = self.machine.ceiling_for(self.op_class) or self.precision in formats_of(self.machine)
+        return states_peaks and not has_format
 
     @cached_property
     def point(self) -> Point:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import formula
-from roofdesk.model.language_models import LanguageModel, language_models
+from roofdesk.model.analysis.language_models import LanguageModel, language_models
 from roofdesk.model.phrases import listed
 from roofdesk.model.scenarios import Workload
 from roofdesk.model.units import LARGEST, SMALLEST, Dimension, parse_quantity

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from roofdesk.model import advice, hardware
-from roofdesk.model.advice import Case, Step
+from roofdesk.model import hardware
+from roofdesk.model.analysis import advice
+from roofdesk.model.analysis.advice import Case, Step
+from roofdesk.model.analysis.origins import Origin, origins_of
 from roofdesk.model.bounds import ratio
 from roofdesk.model.launches import Mask
 from roofdesk.model.machines import Ceiling, Machine
-from roofdesk.model.origins import Origin, origins_of
 from roofdesk.model.phrases import format_bytes, format_factor, format_seconds, listed
 from roofdesk.model.points import ABOVE_ROOF, Point, Points, points_of
 from roofdesk.model.project import Project

@@ -15,8 +15,9 @@ from roofdesk.model.launches import Launches
 from roofdesk.model.lineage import Branch, Lineage, Stamp, Version
 from roofdesk.model.project import Project
 from roofdesk.model.record import Record, cached_by_identity, new_id
-from roofdesk.model.references import needs, pruned
-from roofdesk.model.stamps import (
+from roofdesk.model.references import pruned
+from roofdesk.model.teamwork.needs import needs
+from roofdesk.model.teamwork.stamps import (
     ABSENT,
     BOOKKEEPING,
     ORDERED,

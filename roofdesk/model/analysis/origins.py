@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from roofdesk.model import hardware
-from roofdesk.model.advice import bytes_in_flight
+from roofdesk.model.analysis.advice import bytes_in_flight
 from roofdesk.model.machines import Ceiling
 from roofdesk.model.phrases import counted, format_bytes, format_seconds
 from roofdesk.model.points import Point

@@ -1,0 +1,1 @@
+"""What the points mean: diagnosis, ranking, comparison, what-if projections and analytic workloads."""

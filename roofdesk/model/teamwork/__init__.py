@@ -1,0 +1,1 @@
+"""Working on one session together: review threads, and comparing and merging copies."""
