@@ -21,7 +21,7 @@ def start(paths: Sequence[Path] = (), project: Project | None = None) -> Window:
     install_exception_hook(window.desk)
     if project:
         window.document.load(project, modified=True)
-    window.show()
+    window.show_to_fit()
 
     def open_inputs() -> None:
         window.files.offer_recovery()

@@ -2,16 +2,17 @@
 
 from functools import cache
 
-from PySide6.QtCore import QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QIcon, QIconEngine, QPainter, QPalette, QPixmap
+from PySide6.QtCore import QDir, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QIconEngine, QPainter, QPaintEvent, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from roofdesk.assets import RESOURCES
 
 Role = QPalette.ColorRole
 
 # Light, then dark. BrightText is the colour of errors, and PlaceholderText that of secondary text.
+# Mid draws dividers, and Dark the borders of controls.
 _COLOURS = {
     (Role.Window,): ("#f4f5f7", "#24272d"),
     (Role.Base, Role.ToolTipBase): ("#ffffff", "#1b1d22"),
@@ -24,6 +25,7 @@ _COLOURS = {
     (Role.Link, Role.LinkVisited): ("#1861bb", "#79b2ff"),
     (Role.BrightText,): ("#c0271c", "#ff8a80"),
     (Role.Mid,): ("#d3d7de", "#3d424b"),
+    (Role.Dark,): ("#b3b9c4", "#5c6370"),
     (Role.Midlight,): ("#e6e9ee", "#2f333a"),
 }
 _DISABLED_TEXT = ("#a3a9b3", "#676e79")
@@ -53,6 +55,7 @@ def apply_scheme(scheme: str) -> None:
     if not app.styleSheet():
         # Fusion is the one style that honours a palette on every platform.
         app.setStyle("Fusion")
+        QDir.setSearchPaths("icons", [str(RESOURCES / "icons")])
     app.setPalette(palette)
     # Setting it again makes Qt look its palette colours up anew.
     app.setStyleSheet((RESOURCES / "window.qss").read_text(encoding="utf-8"))
@@ -61,6 +64,19 @@ def apply_scheme(scheme: str) -> None:
 def icon(name: str) -> QIcon:
     """resources/icons/<name>.svg, with `currentColor` as the colour of text."""
     return QIcon(_TintedIcon(name))
+
+
+class Picture(QWidget):
+    """An icon as decoration. Unlike a label's pixmap, it follows the scheme and the screen's scale."""
+
+    def __init__(self, name: str, width: int, height: int) -> None:
+        super().__init__()
+        self._icon = icon(name)
+        self.setFixedSize(width, height)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._icon.paint(painter, self.rect())
 
 
 @cache
@@ -81,6 +97,8 @@ class _TintedIcon(QIconEngine):
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         pixmap = QPixmap(size)
+        if pixmap.isNull():
+            return pixmap
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:
             self.paint(painter, pixmap.rect(), mode, state)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from roofdesk.folders import user_folder
 from roofdesk.ui.document import Document
 from roofdesk.ui.jobs import Jobs
-from roofdesk.ui.text import as_html
+from roofdesk.ui.text import as_html, as_menu_text
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,9 @@ class Desk(QObject):
         """Ask in a modal box. The first answer is the default; None is Cancel."""
         box = QMessageBox(QMessageBox.Icon.Question, "roofdesk", "", QMessageBox.StandardButton.Cancel, self.window)
         box.setText(f"<b>{as_html(question)}</b><p>{as_html(detail)}</p>")
-        buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+        initials = [answer[0].casefold() for answer in answers]
+        texts = ("&" * (initials.count(answer[0].casefold()) == 1) + as_menu_text(answer) for answer in answers)
+        buttons = [box.addButton(text, QMessageBox.ButtonRole.AcceptRole) for text in texts]
         box.setDefaultButton(buttons[0])
         box.exec()
         box.deleteLater()

@@ -29,7 +29,7 @@ class Editing(QObject):
                    enabled=self._has_points),
             Action("edit.duplicate", "&Duplicate", self._duplicate, "Ctrl+D", enabled=self._can_duplicate),
             Action("edit.delete", "De&lete", self._delete, "Del; Backspace", enabled=self._has_selection),
-            Action("edit.rename", "Re&name", self._workspace.edit_name, "F2", enabled=self._has_one),
+            Action("edit.rename", "R&ename", self._workspace.edit_name, "F2", enabled=self._has_one),
             Action("edit.select_all", "Select &All Kernels", self._select_all, "Ctrl+A", enabled=self._has_runs),
             Action("edit.deselect", "Select N&one", partial(document.select, ()), "Ctrl+Shift+A",
                    "Select nothing, and so see the figure's settings", enabled=self._has_selection),
@@ -40,7 +40,6 @@ class Editing(QObject):
                    enabled=self._has_points),
             Action("edit.unhide", "&Show All Kernels", self._unhide, "Ctrl+Shift+H", enabled=self._hides_kernels),
             Action("add.kernel", "&Kernel…", self._add_kernel, "Ctrl+K", "Type in a kernel's numbers", "kernel"),
-            Action("add.machine", "Machine by &Hand…", self._add_machine, "Ctrl+L", "Type in a machine's peaks"),
             Action("add.ceiling", "&Ceiling", self._add_ceiling, "", "Add a ceiling to the selected machine",
                    enabled=self._has_machines),
             Action("add.run", "Empty &Run", self._add_run, "", "A run to type kernels into"),
@@ -128,11 +127,6 @@ class Editing(QObject):
         from roofdesk.ui.entry.kernel_dialog import KernelDialog
 
         KernelDialog(self._desk).open()
-
-    def _add_machine(self) -> None:
-        from roofdesk.ui.entry.machine_dialog import MachineDialog
-
-        MachineDialog(self._desk).open()
 
     def _add_ceiling(self) -> None:
         self._document.select([Ref("machine", self._machine_in_hand())])

@@ -91,7 +91,7 @@ class Field(QWidget):
         self.problem.setText(reason)
         self.problem.setVisible(bool(reason))
         self.line.setAccessibleDescription(reason)
-        style = "QLineEdit { border: 1px solid palette(bright-text); border-radius: 2px; padding: 2px; }"
+        style = "QLineEdit { border: 1px solid palette(bright-text); }"
         if bool(reason) != bool(self.line.styleSheet()):
             self.line.setStyleSheet(style if reason else "")
 

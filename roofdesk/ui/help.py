@@ -2,18 +2,34 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QUrl
-from PySide6.QtGui import QDesktopServices, QKeySequence, QTextCursor, QTextDocument, QTextLength, QTextTable
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QMessageBox, QTextBrowser
+from PySide6.QtCore import QObject, Qt, QUrl
+from PySide6.QtGui import (
+    QDesktopServices,
+    QImage,
+    QKeySequence,
+    QPalette,
+    QShortcut,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextImageFormat,
+    QTextLength,
+    QTextTable,
+)
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QListWidget, QMessageBox, QTextBrowser
 
 from roofdesk import __version__
 from roofdesk.assets import MANUAL
 from roofdesk.ui.commands import Commands, plain_name
 from roofdesk.ui.desk import Action, Desk
 from roofdesk.ui.menus import MENUS
+from roofdesk.ui.tab_order import Dialog
 
 SHORTCUTS = "Keyboard shortcuts"
-FIRST_PAGES = ("tutorial", "window", "plot", "figures", "gallery", "analysis", "model", "machines", "tables")
+PAGE_ORDER = (
+    "tutorial", "window", "plot", "nvidia", "amd", "cpu", "tables", "machines", "measure", "figures", "gallery",
+    "analysis", "model", "review", "sharing", "command-line", "api", "session-format", "performance", "architecture",
+)  # fmt: skip
 TEXT_WIDTH = 760
 
 
@@ -37,8 +53,9 @@ class Help(QObject):
         return self.manual
 
     def _show_shortcuts(self) -> None:
-        contents = self._show_manual().contents
-        contents.setCurrentRow(contents.count() - 1)
+        manual = self._show_manual()
+        manual.search.clear()
+        manual.contents.setCurrentRow(manual.contents.count() - 1)
 
     def _show_about(self) -> None:
         text = "Rooflines from any profiler: annotate them, export them, review them."
@@ -46,7 +63,7 @@ class Help(QObject):
 
 
 def shortcuts_page(commands: Commands) -> str:
-    lines = [f"# {SHORTCUTS}", "", "The plot and the workload explorer have more keys: see their pages."]
+    lines = [f"# {SHORTCUTS}", "", "[The plot](plot.md) and [the workload explorer](analysis.md) have more."]
     for title, items in MENUS.items():
         action_ids = [each for item in items for each in ((item,) if isinstance(item, str) else item[1]) if each]
         lines += ["", f"## {title.replace('&', '')}", "", "| Keys | Command |", "|---|---|"]
@@ -56,40 +73,60 @@ def shortcuts_page(commands: Commands) -> str:
     return "\n".join(lines)
 
 
-class Manual(QDialog):
+class Manual(Dialog):
     def __init__(self, desk: Desk, shortcuts: str) -> None:
         super().__init__(desk.window)
         self.setWindowTitle("roofdesk Manual")
-        self._shortcuts = shortcuts
-        rank = {name: position for position, name in enumerate(FIRST_PAGES)}
-        self._pages = sorted(
-            MANUAL.rglob("*.md"), key=lambda page: (rank.get(page.stem, len(rank)), page.parent == MANUAL, page)
-        )
+        rank = {name: position for position, name in enumerate(PAGE_ORDER)}
+        self._pages = sorted(MANUAL.rglob("*.md"), key=lambda page: (rank.get(page.stem, len(rank)), page))
+        self._texts = [*(page.read_text(encoding="utf-8") for page in self._pages), shortcuts]
+        self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search the manual")
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self._find_next)
+        QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
         self.contents = QListWidget()
         self.contents.setAccessibleName("Contents")
-        self.contents.setFixedWidth(230)
+        self.contents.setObjectName("contents")
+        self.contents.setFixedWidth(250)
         self.contents.setWordWrap(True)
-        self.contents.setSpacing(2)
-        self.contents.addItems([*map(_title, self._pages), SHORTCUTS])
+        self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
         self.page = QTextBrowser()
         self.page.setAccessibleName("Page")
         self.page.setOpenLinks(False)
         self.page.anchorClicked.connect(self._follow)
         self.contents.currentRowChanged.connect(self._show_page)
-        layout = QHBoxLayout(self)
-        layout.addWidget(self.contents)
-        layout.addWidget(self.page)
-        self.resize(TEXT_WIDTH + 330, 680)
+        layout = QGridLayout(self)
+        layout.addWidget(self.search, 0, 0)
+        layout.addWidget(self.contents, 1, 0)
+        layout.addWidget(self.page, 0, 1, 2, 1)
+        layout.setColumnStretch(1, 1)
+        self.resize(TEXT_WIDTH + 350, 660)
         self.contents.setCurrentRow(0)
 
     def _show_page(self, row: int) -> None:
         page = self._pages[row] if row < len(self._pages) else None
         document = QTextDocument(self.page)
-        document.setBaseUrl(QUrl.fromLocalFile(str(page or MANUAL)))
-        document.setMarkdown(page.read_text(encoding="utf-8") if page else self._shortcuts)
+        document.setBaseUrl(QUrl.fromLocalFile(str(page or MANUAL / "shortcuts.md")))
+        document.setMarkdown(self._texts[row])
         document.setDocumentMargin(18)
-        _tidy(document)
+        _tidy(document, self.palette(), self.devicePixelRatioF())
         self.page.setDocument(document)
+        self._find_next()
+
+    def _filter(self, query: str) -> None:
+        matching = [row for row, text in enumerate(self._texts) if query.casefold() in text.casefold()]
+        for row in range(len(self._texts)):
+            self.contents.setRowHidden(row, row not in matching)
+        if matching and self.contents.currentRow() not in matching:
+            self.contents.setCurrentRow(matching[0])
+        self.page.moveCursor(QTextCursor.MoveOperation.Start)
+        self._find_next()
+
+    def _find_next(self) -> None:
+        if (query := self.search.text()) and not self.page.find(query):
+            self.page.moveCursor(QTextCursor.MoveOperation.Start)
+            self.page.find(query)
 
     def _follow(self, url: QUrl) -> None:
         target = Path(self.page.document().baseUrl().resolved(url).toLocalFile()).resolve()
@@ -99,31 +136,41 @@ class Manual(QDialog):
             self.contents.setCurrentRow(self._pages.index(target))
 
 
-def _title(page: Path) -> str:
-    with page.open(encoding="utf-8") as text:
-        return text.readline().lstrip("#").strip()
-
-
-def _tidy(document: QTextDocument) -> None:
+def _tidy(document: QTextDocument, palette: QPalette, pixel_ratio: float) -> None:
     """Qt's Markdown leaves tables cramped, headings tight, and pictures at any size."""
     for table in document.rootFrame().childFrames():
         if isinstance(table, QTextTable):
             table_format = table.format()
-            table_format.setCellPadding(4)
+            table_format.setCellPadding(5)
+            table_format.setBorderBrush(palette.mid())
+            table_format.setTopMargin(6)
             table_format.setBottomMargin(8)
             table.setFormat(table_format)
     block = document.begin()
     while block.isValid():
         cursor, block_format = QTextCursor(block), block.blockFormat()
         block_format.setNonBreakableLines(False)
+        if block_format.hasProperty(QTextFormat.Property.BlockCodeLanguage):
+            block_format.setBackground(palette.window())
         if block_format.headingLevel() > 1:
             block_format.setTopMargin(16)
         cursor.setBlockFormat(block_format)
         for span in block.textFormats():
             if span.format.isImageFormat():
                 picture = span.format.toImageFormat()
+                _shrink(document, picture, pixel_ratio)
                 picture.setMaximumWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
                 cursor.setPosition(block.position() + span.start)
                 cursor.setPosition(block.position() + span.start + span.length, QTextCursor.MoveMode.KeepAnchor)
                 cursor.setCharFormat(picture)
         block = block.next()
+
+
+def _shrink(document: QTextDocument, picture: QTextImageFormat, pixel_ratio: float) -> None:
+    """Left to itself, Qt shrinks a picture by dropping pixels, which garbles its text."""
+    image = QImage(document.baseUrl().resolved(QUrl(picture.name())).toLocalFile())
+    if image.width() > TEXT_WIDTH:
+        smooth = image.scaledToWidth(round(TEXT_WIDTH * pixel_ratio), Qt.TransformationMode.SmoothTransformation)
+        picture.setName(f"shrunk:{picture.name()}")
+        picture.setWidth(TEXT_WIDTH)
+        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(picture.name()), smooth)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
 
 from roofdesk.model.project import Ref
 from roofdesk.ui.commands import Commands
 
 Item = str | tuple[str, Sequence[str]]
 
-RECENT, EXAMPLES = "Open &Recent", "Open &Example"
+RECENT, EXAMPLES = "Open &Recent", "Open E&xample"
 
 MENUS: dict[str, Sequence[Item]] = {
     "&File": (
@@ -22,7 +22,7 @@ MENUS: dict[str, Sequence[Item]] = {
     "&Edit": (
         "edit.undo", "edit.redo", "", "edit.copy", "figure.copy", "edit.paste", "", "edit.rename", "edit.duplicate",
         "edit.delete", "", "edit.find", "edit.select_all", "edit.deselect", "", "edit.hide", "edit.isolate",
-        "edit.unhide", "", ("R&un", ("run.complete", "run.reimport", "", "run.earlier", "run.later")),
+        "edit.unhide", "", ("Ru&n", ("run.complete", "run.reimport", "", "run.earlier", "run.later")),
         ("&Machine", ("machine.scale", "machine.save_library", "machine.save_file")),
     ),
     "&Add": (
@@ -53,6 +53,8 @@ TOOLBAR = {
     "|3": "", "plot.fit": "Fit", "plot.page": "Page",
     "|4": "", "figure.copy": "Copy", "figure.export": "Export", "file.save": "Save",
 }  # fmt: skip
+
+IMPORT_MENU = ("file.import", "file.import_folder", "edit.paste", "", "file.open")
 
 _COMMON = ("edit.hide", "plot.unpin", "", "edit.rename", "edit.duplicate", "edit.delete")
 CONTEXT_MENUS: dict[str, Sequence[Item]] = {
@@ -91,6 +93,13 @@ def build_toolbar(window: QMainWindow, commands: Commands) -> QToolBar:
         toolbar.addAction(commands[action_id])
         if not text:
             toolbar.widgetForAction(commands[action_id]).setProperty("toolButtonStyle", 0)
+    sources = QMenu(toolbar)
+    _fill(sources, IMPORT_MENU, commands)
+    button = toolbar.widgetForAction(commands["file.import"])
+    assert isinstance(button, QToolButton)
+    button.setObjectName("split")
+    button.setMenu(sources)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
     return toolbar
 
 

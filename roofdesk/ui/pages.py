@@ -104,9 +104,13 @@ class RecordPage(Panel):
 
     def expand(self, content: QWidget) -> None:
         """Unfold the section that holds `content`."""
-        for section in self.findChildren(Section):
-            if section.isAncestorOf(content):
-                section.set_expanded(True)
+        self._section_of(content).set_expanded(True)
+
+    def show_section(self, content: QWidget, shown: bool) -> None:
+        self._section_of(content).setVisible(shown)
+
+    def _section_of(self, content: QWidget) -> "Section":
+        return next(section for section in self.findChildren(Section) if section.isAncestorOf(content))
 
     def add_section(self, title: str, content: QWidget | None = None, *, expanded: bool = True) -> QFormLayout:
         """A folding part of the page, and the form inside it."""
@@ -125,7 +129,7 @@ class Section(QWidget):
         super().__init__()
         self.header = QToolButton(self)
         self.header.setText(title)
-        self.header.setStyleSheet("QToolButton { border: none; font-weight: 600; padding: 3px 0; }")
+        self.header.setObjectName("section")
         self.header.setCheckable(True)
         self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.body = QWidget(self)

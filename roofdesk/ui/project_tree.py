@@ -2,9 +2,16 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, Qt, Signal
+from PySide6.QtGui import QFont, QPainter, QPalette
+from PySide6.QtWidgets import (
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+)
 
 from roofdesk.figure.visibility import is_shown, tick
 from roofdesk.model import hardware
@@ -16,7 +23,10 @@ from roofdesk.ui.desk import Desk
 from roofdesk.ui.pages import Panel
 from roofdesk.ui.text import as_tooltip
 
-KEY = Qt.ItemDataRole.UserRole
+KEY, DETAIL = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
+CHECK_BOX_PX = 24
+MIN_TUCKED = 3
+"""A machine's ceilings that are not drawn give way to one row, if there are at least this many."""
 
 
 class Node(NamedTuple):
@@ -72,6 +82,26 @@ def _machine_nodes(machine: Machine) -> list[Node]:
     return nodes
 
 
+class _DetailDelegate(QStyledItemDelegate):
+    """Paints a row's number at its right end, where the name leaves room for it, and "more" as a link."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+        super().initStyleOption(option, index)
+        if index.data(KEY) is None:
+            option.palette.setBrush(QPalette.ColorRole.Text, option.palette.link())
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        detail, room = index.data(DETAIL), option.rect.adjusted(CHECK_BOX_PX, 0, -6, 0)
+        if detail and option.fontMetrics.horizontalAdvance(f"{index.data()}  {detail}") <= room.width():
+            is_selected = option.state & QStyle.StateFlag.State_Selected
+            role = QPalette.ColorRole.HighlightedText if is_selected else QPalette.ColorRole.PlaceholderText
+            painter.setPen(option.palette.color(role))
+            painter.drawText(room, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, detail)
+
+
 class ProjectTree(Panel):
     context_menu_requested = Signal(QPoint)
 
@@ -79,22 +109,22 @@ class ProjectTree(Panel):
         super().__init__(desk)
         self.items: dict[str, QTreeWidgetItem] = {}
         self._nodes: dict[str, Node] = {}
+        self.more_rows: dict[str, QTreeWidgetItem] = {}
+        self._in_sight: set[str] = set()
         self.tree = tree = QTreeWidget(self)
         tree.setAccessibleName("Project")
-        tree.setColumnCount(2)
         tree.setHeaderHidden(True)
         tree.setFrameShape(QTreeWidget.Shape.NoFrame)
-        tree.setIndentation(13)
+        tree.setIndentation(11)
         tree.setUniformRowHeights(True)
         tree.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        tree.header().setStretchLastSection(False)
-        tree.header().setMinimumSectionSize(10)
-        tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        tree.setItemDelegate(_DetailDelegate(tree))
         tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         tree.customContextMenuRequested.connect(self._request_menu)
         tree.itemChanged.connect(self._on_ticked)
+        tree.itemClicked.connect(self._untuck)
+        tree.itemActivated.connect(self._untuck)
         tree.itemSelectionChanged.connect(self._on_selected)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -111,16 +141,37 @@ class ProjectTree(Panel):
         for key, node in nodes.items():
             item = self.items[key]
             if node != self._nodes.get(key):
-                for column, text in enumerate((node.text, node.detail)):
-                    item.setText(column, text + " " * column)
-                    item.setToolTip(column, as_tooltip(node.tip.strip()))
+                item.setText(0, node.text)
+                item.setData(0, DETAIL, node.detail)
+                item.setToolTip(0, as_tooltip(node.tip.strip()))
             if node.parent:
                 item.setCheckState(
                     0, Qt.CheckState.Checked if is_shown(project, figure, key) else Qt.CheckState.Unchecked
                 )
                 item.setSelected(key in selected)
         self._nodes = nodes
+        for machine in project.machines.values():
+            self._tuck_unused(machine)
         self.tree.blockSignals(False)
+
+    def _tuck_unused(self, machine: Machine) -> None:
+        """A ceiling that has been in sight stays so: unticking one must not take it from under the pointer."""
+        rows = {key: self.items[key] for key in machine.ceilings}
+        self._in_sight |= {
+            key for key, row in rows.items() if row.checkState(0) == Qt.CheckState.Checked or row.isSelected()
+        }
+        if len(rows.keys() - self._in_sight) < MIN_TUCKED:
+            self._in_sight |= rows.keys()
+        tucked = rows.keys() - self._in_sight
+        for key, row in rows.items():
+            row.setHidden(key in tucked)
+        self.more_rows[machine.id].setText(0, f"{len(tucked)} more ceilings…")
+        self.more_rows[machine.id].setHidden(not tucked)
+
+    def _untuck(self, item: QTreeWidgetItem) -> None:
+        if machine_id := next((key for key, row in self.more_rows.items() if row is item), None):
+            self._in_sight |= self.document.project.machines[machine_id].ceilings.keys()
+            self.refresh()
 
     def _rebuild(self, nodes: dict[str, Node]) -> None:
         folded = {key for key, item in self.items.items() if not item.isExpanded()} if self.items else {"Precisions"}
@@ -131,13 +182,14 @@ class ProjectTree(Panel):
         for key, node in nodes.items():
             item = self.items[key] = QTreeWidgetItem(self.items.get(node.parent) or self.tree.invisibleRootItem())
             item.setData(0, KEY, key)
-            item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            item.setFirstColumnSpanned(not node.detail)
             if not node.parent:
                 item.setFont(0, heading_font)
             if not node.ref:
                 item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsSelectable)
             item.setExpanded(key not in folded)
+        self.more_rows = {key: QTreeWidgetItem(self.items[key]) for key in self.document.project.machines}
+        for row in self.more_rows.values():
+            row.setFlags(Qt.ItemFlag.ItemIsEnabled)
 
     def _on_ticked(self, item: QTreeWidgetItem) -> None:
         ticked = item.checkState(0) == Qt.CheckState.Checked

@@ -55,7 +55,7 @@ def problem_label(parent: QWidget | None = None) -> QLabel:
 class WrappingText(QTextEdit):
     """Read-only text that is as tall as it needs, and also breaks counter and template names that have no blanks."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, text: str = "") -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.setReadOnly(True)
@@ -66,6 +66,7 @@ class WrappingText(QTextEdit):
         self.viewport().setAutoFillBackground(False)
         self.document().setDocumentMargin(0)
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
+        self.set_text(text)
 
     def set_text(self, text: str) -> None:
         if text != self.toPlainText():

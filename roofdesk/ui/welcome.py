@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QFrame,
     QGridLayout,
     QHBoxLayout,
-    QLabel,
     QPushButton,
     QVBoxLayout,
     QWidget,
@@ -18,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from roofdesk.assets import EXAMPLES
 from roofdesk.storage.session import SUFFIX
-from roofdesk.ui.appearance import icon
+from roofdesk.ui.appearance import Picture, icon
 from roofdesk.ui.commands import Commands
 from roofdesk.ui.text import as_menu_text, as_tooltip, plain_label
 
@@ -31,10 +30,12 @@ EXAMPLE_TITLES = {
 MAX_RECENT = 5
 
 _STARTS = (
-    ("file.import", "import", "Import a profile", "NVIDIA, AMD, LIKWID, perf, PAPI, Advisor or any table"),
+    ("file.import", "import", "Import a profile", "Nsight Compute, rocprof, LIKWID, perf or any table"),
+    ("file.import_folder", "open", "Import a folder", "A ROCm workload, rocprofv3 passes or PAPI ranks"),
     ("machine.catalogue", "machine", "Pick a machine", "GPUs, CPUs and TPUs, each ceiling with its source"),
     ("add.machine", "ceiling", "Type in a machine", "Peaks from a paper or a data sheet"),
     ("workload.explore", "workload", "Explore a workload", "Matmul, attention or LLM decoding, before any code"),
+    ("machine.measure", "measure", "Measure this computer", "Its peaks and bandwidths, in under half a minute"),
 )
 
 
@@ -49,21 +50,24 @@ class Welcome(QFrame):
     def __init__(self, commands: Commands) -> None:
         super().__init__()
         self.setObjectName("welcome")
-        logo = QLabel()
-        logo.setPixmap(icon("roofdesk").pixmap(52, 52))
         title = plain_label("roofdesk", bold=True, wrap=False)
         font = title.font()
-        font.setPointSizeF(font.pointSizeF() * 2.2)
+        font.setPointSizeF(font.pointSizeF() * 2.8)
         title.setFont(font)
-        heading = QGridLayout()
-        heading.setHorizontalSpacing(14)
-        heading.setVerticalSpacing(0)
-        heading.addWidget(logo, 0, 0, 2, 1)
-        heading.addWidget(title, 0, 1)
-        heading.addWidget(
-            plain_label("Drop a profiler's output or a session anywhere in this window.", muted=True), 1, 1
-        )
-        heading.setColumnStretch(1, 1)
+        brand = QHBoxLayout()
+        brand.setSpacing(12)
+        brand.addWidget(Picture("roofdesk", 46, 46))
+        brand.addWidget(title, 1)
+        words = QVBoxLayout()
+        words.setSpacing(5)
+        words.addStretch()
+        words.addLayout(brand)
+        words.addSpacing(4)
+        words.addWidget(plain_label("See what limits each kernel, and make the figure that shows it."))
+        words.addWidget(plain_label("Drop a profile, a folder or a session anywhere in this window.", muted=True))
+        heading = QHBoxLayout()
+        heading.addLayout(words, 1)
+        heading.addWidget(Picture("banner", 300, 120))
 
         starts = QGridLayout()
         starts.setSpacing(10)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QPoint, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
@@ -29,6 +29,7 @@ from roofdesk.ui.welcome import EXAMPLE_TITLES, Welcome, example_path
 from roofdesk.ui.workspace import Workspace
 
 MESSAGE_MS = 8000
+FIRST_SIZE = QSize(1500, 920)
 
 
 class Window(QMainWindow):
@@ -44,6 +45,7 @@ class Window(QMainWindow):
         self.importing = Importing(desk)
         self.workspace = Workspace(desk, self.commands)
         self.files.before_discard.append(self.workspace.review.settle_drafts)
+        self.files.autosave.include_drafts(self.workspace.review.discussion)
         self.explorer = Explorer(desk)
         self.help = Help(desk, self.commands)
         tools = Editing(desk, self.workspace), FigureExporting(desk), MachineTools(desk), Measuring(desk)
@@ -102,6 +104,13 @@ class Window(QMainWindow):
         # If it grew when a job appeared, the plot would be laid out again.
         self.statusBar().setFixedHeight(self.progress.sizeHint().height() + 6)
         self.progress.hide()
+
+    def show_to_fit(self) -> None:
+        """At first use on a small screen, fill it. Only the window manager knows how much its title bar takes."""
+        if self.size() != FIRST_SIZE and not self.desk.settings.contains("layout/window"):
+            self.showMaximized()
+        else:
+            self.show()
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Open a session or import profiles: whatever each path holds."""
@@ -180,8 +189,7 @@ class Window(QMainWindow):
     def _restore_geometry(self) -> None:
         geometry = self.desk.settings.value("layout/window")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            room = self.screen().availableSize()
-            self.resize(min(1500, room.width()), min(920, room.height() - 30))
+            self.resize(FIRST_SIZE.boundedTo(self.screen().availableSize() * 0.95))
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         order_tabs(self)

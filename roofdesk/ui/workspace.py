@@ -2,8 +2,19 @@
 
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QPoint, Qt, Signal
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QSplitter, QTabWidget, QWidget
+from PySide6.QtCore import QByteArray, QEvent, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QApplication,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QSplitter,
+    QTabWidget,
+    QTextEdit,
+    QWidget,
+)
 
 from roofdesk.ui.commands import Commands
 from roofdesk.ui.desk import Action, Desk
@@ -56,6 +67,7 @@ class Workspace(QSplitter):
             source.context_menu_requested.connect(self.context_menu_requested)
         self.table.count_changed.connect(self._show_count)
         self.bottom.currentChanged.connect(self._show_filter)
+        desk.document.changed.connect(self._show_open_threads)
         self.review.wants_showing.connect(partial(self.reveal, self.review))
 
     def commands(self) -> list[Action]:
@@ -111,7 +123,7 @@ class Workspace(QSplitter):
     def reset_layout(self) -> None:
         for panel in self._panels.values():
             panel.show()
-        self._upper.setSizes([210, 830])
+        self._upper.setSizes([220, 820])
         self._middle.setSizes([500, 175])
         self.setSizes([1045, 305])
 
@@ -137,8 +149,27 @@ class Workspace(QSplitter):
             page = panel.currentWidget() if isinstance(panel, QTabWidget) else self.plot.view
             (page if page.focusProxy() or page is self.plot.view else panel).setFocus(Qt.FocusReason.TabFocusReason)
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._keeps(event):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def _keeps(self, key: QKeyEvent) -> bool:
+        """Whether a key is meant for the widget with the keyboard, and must not act on the selection."""
+        focused = QApplication.focusWidget()
+        if key.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            shows_selection = focused is self.plot.view or isinstance(focused, QAbstractItemView)
+            return not shows_selection or bool(focused and self.right.isAncestorOf(focused))
+        is_text_key = key.matches(QKeySequence.StandardKey.Copy) or key.matches(QKeySequence.StandardKey.SelectAll)
+        return is_text_key and isinstance(focused, QTextEdit | QLabel)
+
     def _show_count(self, shown: int, total: int) -> None:
         self.bottom.setTabText(0, f"Kernels ({total:,})" if shown == total else f"Kernels ({shown:,} of {total:,})")
+
+    def _show_open_threads(self) -> None:
+        count = sum(thread.is_open for thread in self._desk.document.project.threads.values())
+        self.right.setTabText(self.right.indexOf(self.review), f"Review ({count:,} open)" if count else "Review")
 
     def _show_filter(self) -> None:
         self.table.filter.setVisible(self.bottom.currentWidget() is self.table)

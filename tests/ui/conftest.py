@@ -3,6 +3,10 @@ from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QWidget
 
 from roofdesk.ui.desk import Desk
+from roofdesk.ui.sessions.overrides import guard_overrides
+
+# So that an exception while painting fails its test, and does not end them all.
+guard_overrides()
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
@@ -10,6 +12,7 @@ from roofdesk.model.runs import Run
 from roofdesk.ui.machines.dialogs import DeriveDialog, ScaleDialog
 from roofdesk.ui.machines.picker import MachinePicker
 from roofdesk.ui.machines.tools import MachineTools
+from tests.projects import machine_with
 
 
 @pytest.fixture
@@ -81,3 +84,42 @@ def test_saving_asks_before_replacing_a_machine_of_the_library(desk, commands, t
     monkeypatch.setattr(desk, "ask_file_to_save", lambda *_: tmp_path / "t4.toml")
     commands["machine.save_file"].run()
     assert read_machine(tmp_path / "t4.toml").note == "changed"
+
+
+def test_an_unlisted_machine_is_typed_in_from_the_picker(qtbot, desk, commands):
+    desk.document.apply("Add", edits.put, machine_with({"DRAM": 1e9}), run := Run("baseline"))
+    desk.document.select([Ref("run", run.id)])
+
+    def type_in():
+        dialog = QApplication.activeModalWidget()
+        qtbot.keyClicks(dialog.memory.rows[0].quantity.line, "38 GB/s")
+        dialog.accept()
+
+    def leave_the_list():
+        QTimer.singleShot(0, type_in)
+        QApplication.activeModalWidget().type_button.click()
+
+    QTimer.singleShot(0, leave_the_list)
+    commands["machine.catalogue"].run()
+    project = desk.document.project
+    assert project.machine_of(project.runs[run.id]).reference("DRAM").rate == 38e9
+
+
+@pytest.mark.parametrize(("answer", "has_trash"), [("Remove", True), ("Remove", False), (None, True)])
+def test_removing_from_the_library(desk, monkeypatch, answer, has_trash):
+    class File(str):
+        def moveToTrash(self):
+            if has_trash:
+                Path(self).unlink()
+            return has_trash
+
+    for name in ("Kept", "Mine"):
+        catalogue.save_to_library(machine_with({"DRAM": 1e9}, name))
+    monkeypatch.setattr("roofdesk.ui.machines.picker.QFile", File)
+    monkeypatch.setattr(desk, "decide", lambda *_: answer)
+    picker = MachinePicker(desk)
+    picker.search.setText("mine")
+    picker.remove_button.click()
+    left = sorted(machine.name for machine in catalogue.read_library().machines.values())
+    assert left == (["Kept"] if answer and has_trash else ["Kept", "Mine"])
+    assert bool(picker.problem.text()) == (not has_trash)

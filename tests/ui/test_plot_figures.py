@@ -164,7 +164,7 @@ def test_an_export_that_cannot_be_written_is_reported(plot, monkeypatch, tmp_pat
 
 def test_exporting_all_asks_before_it_replaces_files(plot, monkeypatch, tmp_path):
     plot.run("figure.new")
-    first = tmp_path / "roofline-figure-1.pdf"
+    first = tmp_path / "run-figure-1.pdf"
     first.write_text("mine")
     monkeypatch.setattr(plot.desk, "ask_folder", lambda *_: tmp_path)
     for answer, start, count in ((None, b"mine", 1), ("Replace", b"%PDF", 2)):
@@ -246,10 +246,10 @@ def test_the_style_editor_styles_the_selection_and_forgets_automatic_styles(plot
     dot = point_ref("dot")
     plot.document.select([dot])
     editor = beside(plot, StyleEditor)
-    editor.colour.choose("#009e73")
+    editor.colour.choose("#d55e00")
     editor.marker.choose("star")
     enter(editor.marker_size, "9 pt")
-    assert plot.document.figure.styles == {dot.id: Style("#009e73", "star", 9)}
+    assert plot.document.figure.styles == {dot.id: Style("#d55e00", "star", 9)}
     editor.colour.choose("")
     editor.marker.choose("")
     enter(editor.marker_size, "")

@@ -6,11 +6,12 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QHBoxLayout
 
 from roofdesk.figure.build import draw
-from roofdesk.model import edits, review
+from roofdesk.model import edits
 from roofdesk.model.figures import Anchor, Figure, View
 from roofdesk.model.project import FIRST_FIGURE_ID, Ref
 from roofdesk.model.runs import Entry, new_kernel
-from roofdesk.model.subjects import region_of
+from roofdesk.model.teamwork import review
+from roofdesk.model.teamwork.subjects import region_of
 from roofdesk.render.export import to_svg
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.plot.area import PlotArea
@@ -283,7 +284,7 @@ def test_the_report_has_threads_only_if_the_user_says_so(user, monkeypatch, tmp_
     monkeypatch.setattr(user.desk, "ask_file_to_save", lambda _title, _filters, suggested: tmp_path / suggested)
     user.run("file.report")
     user.desk.jobs.wait()
-    assert ("Between us only" in (tmp_path / "report.html").read_text("utf-8")) == is_included
+    assert ("Between us only" in (tmp_path / "run-report.html").read_text("utf-8")) == is_included
 
 
 def test_the_plotted_numbers_are_exported(user, monkeypatch, tmp_path):

@@ -111,18 +111,19 @@ def test_a_slow_import_shows_progress_and_can_be_cancelled(app, qtbot, profile, 
 
 
 def test_files_that_complete_each_other_are_joined(app, tmp_path):
-    counts = write_profile(tmp_path / "counts.csv", {"dot": (10**9, None, 2 * 10**8)})
-    traffic = write_profile(tmp_path / "traffic.csv", {"dot": (None, 8 * 10**9, None)})
+    counts = write_profile(tmp_path / "solver_counts.csv", {"dot": (10**9, None, 2 * 10**8)})
+    traffic = write_profile(tmp_path / "solver_traffic.csv", {"dot": (None, 8 * 10**9, None)})
     app.drop(counts, traffic)
     assert app.dialog().join.isChecked()
     app.click(app.dialog().accept_button)
     assert app.column("roof") == ["80%"]
+    assert [run.name for run in app.project.runs.values()] == ["solver"]
 
 
 def test_a_missing_time_can_be_typed(app, tmp_path):
     app.drop(write_profile(tmp_path / "counts.csv", {"dot": (10**9, 8 * 10**9, None)}))
     app.click(app.dialog().accept_button)
-    assert app.column("remark") == ["Not drawn: no duration"]
+    assert app.column("remark") == ["no duration"]
     app.click_row("dot")
     app.enter(app.page.numbers.seconds, "0.2 s")
     assert app.column("rate") == ["10 GFLOP/s"]

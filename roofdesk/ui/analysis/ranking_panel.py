@@ -1,10 +1,10 @@
 """Where to start: a run's kernels by the time that they could save."""
 
-from roofdesk.model.diagnosis import ABOVE, verdicts
+from roofdesk.model.analysis.diagnosis import ABOVE, verdicts
+from roofdesk.model.analysis.ranking import Ranking, rank_run
 from roofdesk.model.names import display_names
 from roofdesk.model.phrases import format_factor, format_seconds
 from roofdesk.model.project import Ref
-from roofdesk.model.ranking import Ranking, rank_run
 from roofdesk.model.units import format_share
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import ChoiceField
@@ -63,7 +63,7 @@ class RankingPanel(ResultPanel):
             number_column("To gain", points.seconds_to_gain, format_seconds, "Time saved at its roof", is_bar=True),
             number_column("Time", points.seconds, format_seconds),
             number_column("Whole run", ranking.speedup_alone, format_factor, whole),
-            number_column("Of roof", points.bounds.fraction_of_roof, format_share),
+            number_column("% of roof", points.bounds.fraction_of_roof, format_share),
             ResultColumn("Limit", limits.item),
         )
         self.summary.setText(ranking.summary)

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from roofdesk.model import hardware, whatif
+from roofdesk.model import hardware
+from roofdesk.model.analysis import whatif
 from roofdesk.model.machines import Machine
 from roofdesk.model.names import display_names
 from roofdesk.model.points import point_of
@@ -142,8 +143,6 @@ class WhatIfPanel(Panel):
         self.keep.setToolTip("Leave this ghost in the figure and start a new one. Click a ghost to edit it again.")
         self.keep.clicked.connect(self._keep)
         self.form.buttons.insertWidget(0, self.keep)
-        QWidget.setTabOrder(self.form.machine, self.keep)
-        QWidget.setTabOrder(self.keep, self.form.remove)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self.form)

@@ -1,7 +1,7 @@
 """Typing in kernels."""
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QDialogButtonBox
+from PySide6.QtWidgets import QDialogButtonBox, QLineEdit
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits, hardware
@@ -20,6 +20,7 @@ TYPED_RUN = "Typed kernels"
 class KernelDialog(PreviewDialog):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "New Kernel", "Add")
+        self._has_added = False
         self.name = Field("Name", placeholder="kernel")
         self.run = ChoiceField("Run")
         self.run.setToolTip("The run that it joins, and so the machine that it is judged against")
@@ -101,6 +102,7 @@ class KernelDialog(PreviewDialog):
         run = self.document.project.runs[self.run.value()]
         self.document.select([Ref("point", run.kernel_ids[-1], run.id)])
         self._offer_runs(run)
+        self._has_added = True
         return True
 
     def _add_another(self) -> None:
@@ -115,5 +117,6 @@ class KernelDialog(PreviewDialog):
             self.name.setFocus()
 
     def accept(self) -> None:
-        if self._add():
+        is_blank = not any(line.text().strip() for line in self.findChildren(QLineEdit) if line.isVisible())
+        if (self._has_added and is_blank) or self._add():
             super().accept()

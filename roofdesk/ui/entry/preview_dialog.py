@@ -1,15 +1,15 @@
 """A dialog that shows, beside its form, the roofline that accepting it would give."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.plot.preview import FigurePreview
-from roofdesk.ui.tab_order import order_tabs
+from roofdesk.ui.tab_order import Dialog
 from roofdesk.ui.text import plain_label, problem_label
 
 
-class PreviewDialog(QDialog):
+class PreviewDialog(Dialog):
     def __init__(self, desk: Desk, title: str, accept_text: str) -> None:
         super().__init__(desk.window)
         self.desk, self.document = desk, desk.document
@@ -46,7 +46,3 @@ class PreviewDialog(QDialog):
         layout.setContentsMargins(16, 16, 16, 12)
         layout.addLayout(halves, 1)
         layout.addLayout(foot)
-
-    def focusNextPrevChild(self, forwards: bool) -> bool:
-        order_tabs(self)
-        return super().focusNextPrevChild(forwards)

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from roofdesk.model import edits, workloads
-from roofdesk.model.estimates import Estimate, estimate, formats_of, usual_format
-from roofdesk.model.language_models import find_language_model, language_models
+from roofdesk.model import edits
+from roofdesk.model.analysis import workloads
+from roofdesk.model.analysis.estimates import Estimate, estimate, formats_of, usual_format
+from roofdesk.model.analysis.language_models import find_language_model, language_models
 from roofdesk.model.record import new_id
 from roofdesk.model.scenarios import Workload
 from roofdesk.ui.analysis.machine_choice import MachineChoice
@@ -109,8 +110,9 @@ class Controls(QWidget):
             model = workloads.model_of(workload, self.parameters)
             self.model_choice.set_value(model.name) if model else self.model_choice.setCurrentIndex(-1)
         self._show_parameters()
-        formulas = f"FLOP = {workload.work}\nBytes = {workload.traffic}\ns is the bytes per element."
-        self.about.set_text("\n\n".join(filter(None, (workload.note, formulas))))
+        meanings = (f"{key}: {meaning}" for key, meaning in workloads.MEANINGS.items() if key in workload.defaults)
+        formulas = f"FLOP = {workload.work}", f"Bytes = {workload.traffic}", *meanings, "s: The bytes per element"
+        self.about.set_text("\n\n".join(filter(None, (workload.note, "\n".join(formulas)))))
         for button in (self.edit, self.delete):
             button.setVisible(workload.id in self.document.project.workloads)
         self.changed.emit()
@@ -122,13 +124,10 @@ class Controls(QWidget):
                 field.blockSignals(True)
                 self._form.removeRow(field)
             self.parameter_fields = {key: parameter_field(key) for key in values}
-            previous: QWidget = self.model_choice
             for key, field in self.parameter_fields.items():
                 field.setToolTip(workloads.MEANINGS.get(key, ""))
                 field.committed.connect(partial(self.set_parameter, key))
                 self._form.addRow(key, field)
-                QWidget.setTabOrder(previous, field)
-                previous = field
         for key, field in self.parameter_fields.items():
             field.follow(values[key])
 

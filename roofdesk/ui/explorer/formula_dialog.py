@@ -3,19 +3,20 @@
 import re
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QVBoxLayout, QWidget
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import formula
+from roofdesk.model.analysis.workloads import own_workload, parameter_names, parse_parameters
 from roofdesk.model.scenarios import Workload
-from roofdesk.model.workloads import own_workload, parameter_names, parse_parameters
 from roofdesk.ui.fields import ChoiceField, Field, form_layout
+from roofdesk.ui.tab_order import Dialog
 from roofdesk.ui.text import plain_label, problem_label
 
 Button = QDialogButtonBox.StandardButton
 
 
-class FormulaDialog(QDialog):
+class FormulaDialog(Dialog):
     """Starts from `start`. Once accepted, `workload` is the result, under the same id."""
 
     def __init__(self, parent: QWidget, start: Workload) -> None:

@@ -4,16 +4,17 @@ import math
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPalette, QShowEvent
-from PySide6.QtWidgets import QDialog, QFrame, QHBoxLayout, QLabel, QPushButton, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSlider, QVBoxLayout, QWidget
 
 from roofdesk.errors import RoofdeskError
-from roofdesk.model.estimates import Estimate, add_estimates, kept_point
-from roofdesk.model.workloads import BUILT_IN, takes_model
+from roofdesk.model.analysis.estimates import Estimate, add_estimates, kept_point
+from roofdesk.model.analysis.workloads import BUILT_IN, takes_model
 from roofdesk.ui.analysis.diagnosis_panel import show_text
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.explorer.chart import SweepChart, machine_colour
 from roofdesk.ui.explorer.controls import Controls, parameter_field
 from roofdesk.ui.fields import ChoiceField
+from roofdesk.ui.tab_order import Dialog
 from roofdesk.ui.text import plain_label, problem_label
 
 Key = Qt.Key
@@ -63,7 +64,7 @@ class ResultCard(QFrame):
             painter.fillRect(0, 0, 3, self.height(), QColor(machine_colour(self._position)))
 
 
-class ExplorerWindow(QDialog):
+class ExplorerWindow(Dialog):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk.window)
         self.setWindowTitle("Workload Explorer")

@@ -17,11 +17,6 @@ from roofdesk.ui.fields import ChoiceField, Field
 
 _EXPORTED_VIEW = "export/view"
 _PRESET_TEXTS = {"one column": "1 column", "two columns": "2 columns", "16:9 slide": "Slide"}
-_CHOSEN_STYLE = """
-QToolButton { border: 1px solid palette(mid); border-radius: 3px; padding: 3px 2px; background: palette(button); }
-QToolButton:checked { background: palette(highlight); color: palette(highlighted-text); }
-QToolButton:focus { border-color: palette(text); }
-"""
 
 
 class Choices(QWidget):
@@ -33,12 +28,12 @@ class Choices(QWidget):
         super().__init__()
         self.buttons: dict[Any, QToolButton] = {}
         self._group = QButtonGroup(self)
-        self.setStyleSheet(_CHOSEN_STYLE)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(3)
         for value, text in options.items():
             button = self.buttons[value] = QToolButton(self)
+            button.setObjectName("choice")
             button.setText(text)
             button.setAccessibleName(f"{name}: {text}")
             button.setCheckable(True)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.page import Size
@@ -17,6 +17,7 @@ from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import Field, form_layout
 from roofdesk.ui.figures.controls import Choices, RangesField, SizeField, theme_field, with_ranges
 from roofdesk.ui.plot.preview import FigurePreview
+from roofdesk.ui.tab_order import Dialog
 from roofdesk.ui.text import plain_label
 
 _FORMAT_NOTES = {".pdf": "Vector, with its fonts embedded.", ".svg": "Vector, with text that stays editable."}
@@ -28,7 +29,7 @@ class Output(NamedTuple):
     transparent: bool = False
 
 
-class ExportDialog(QDialog):
+class ExportDialog(Dialog):
     """Changes nothing itself: `with_page` is the edit that gives the figure what was chosen."""
 
     def __init__(self, desk: Desk, output: Output, *, every_figure: bool) -> None:

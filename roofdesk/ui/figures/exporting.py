@@ -1,7 +1,6 @@
 """Exporting figures from the window, to files and to the clipboard."""
 
 import math
-import re
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,10 +9,11 @@ from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication, QImage
 
 from roofdesk.errors import Progress
-from roofdesk.model.figures import Figure
+from roofdesk.model.figures import Figure, View
 from roofdesk.model.project import Project
 from roofdesk.ui.desk import Action, Desk
 from roofdesk.ui.figures.controls import remember_exported_view, view_shown
+from roofdesk.ui.file_names import figure_stem, session_stem
 
 if TYPE_CHECKING:
     from roofdesk.ui.figures.export_dialog import ExportDialog, Output
@@ -28,7 +28,7 @@ class FigureExporting(QObject):
         super().__init__(desk)
         self._desk, self._document = desk, desk.document
         self.dialog: ExportDialog | None = None
-        self._last_paths: dict[str, Path] = {}
+        self._last_paths: dict[tuple[str, ...], Path] = {}
         self._document.replaced.connect(self._last_paths.clear)
 
     def commands(self) -> list[Action]:
@@ -37,7 +37,7 @@ class FigureExporting(QObject):
                    "Write the figure as a PDF, SVG or PNG", "export", self._has_plot),
             Action("figure.export_all", "Export A&ll Figures…", partial(self._ask, every_figure=True), "Ctrl+Shift+E",
                    "Write each figure to its own file in a folder", enabled=self._has_several),
-            Action("figure.copy", "Copy &Figure", self._copy, "Ctrl+Shift+C",
+            Action("figure.copy", "Copy F&igure", self._copy, "Ctrl+Shift+C",
                    "Copy the figure, to paste into a slide or a document", "copy", self._has_plot),
         ]  # fmt: skip
 
@@ -71,29 +71,34 @@ class FigureExporting(QObject):
         return dialog.output
 
     def _export(self, dialog: "ExportDialog") -> None:
-        output, figure = self._take_choices(dialog), self._document.figure
-        last = self._last_paths.get(figure.id)
-        suggested = str(last.with_suffix(output.suffix)) if last else _file_stem(figure.name) + output.suffix
-        if path := self._desk.ask_file_to_save("Export Figure", _FILTERS[output.suffix], suggested):
-            self._last_paths[figure.id] = path
-            remember_exported_view(self._desk.settings, view_shown(self._document.project, figure.id))
-            self._write({figure.id: path}, output, f"Exported {path}.")
+        project, figure, suffix = self._document.project, self._document.figure, dialog.output.suffix
+        # With other runs it is another picture, which should not take the earlier one's file.
+        picture = figure.id, *project.runs
+        last = self._last_paths.get(picture)
+        suggested = str(last.with_suffix(suffix)) if last else figure_stem(project, figure) + suffix
+        if path := self._desk.ask_file_to_save("Export Figure", _FILTERS[suffix], suggested):
+            self._last_paths[picture] = path
+            self._write({figure.id: path}, self._take_choices(dialog), f"Exported {path}.")
 
     def _export_all(self, dialog: "ExportDialog") -> None:
         from roofdesk.render.export import figure_paths
 
-        output, project = self._take_choices(dialog), self._document.project
+        project = self._document.project
         if not (folder := self._desk.ask_folder("Export All Figures to a Folder")):
             return
-        paths = figure_paths(project, folder / (_file_stem(project.title) + output.suffix))
+        paths = figure_paths(project, folder / (session_stem(project) + dialog.output.suffix))
         existing = "\n".join(path.name for path in paths.values() if path.exists())
         if not existing or self._desk.decide(f"Replace these files in {folder.name}?", existing, "Replace"):
-            self._write(paths, output, f"Exported {len(paths)} figures to {folder}.")
+            self._write(paths, self._take_choices(dialog), f"Exported {len(paths)} figures to {folder}.")
 
     def _write(self, paths: dict[str, Path], output: "Output", message: str) -> None:
-        work = partial(_write_figures, self._document.project, paths, output, message)
+        work = partial(_write_figures, self._document.project, paths, output, self._document.figure_id)
         # Closing the window cancels what it can, and an export that was asked for must still be written.
-        self._desk.jobs.start("Exporting", work, self._desk.said.emit, cancellable=len(paths) > 1)
+        self._desk.jobs.start("Exporting", work, partial(self._written, message), cancellable=len(paths) > 1)
+
+    def _written(self, message: str, view: View) -> None:
+        remember_exported_view(self._desk.settings, view)
+        self._desk.said.emit(message)
 
     def _copy(self) -> None:
         work = partial(_clipboard_pictures, self._document.project, self._document.figure)
@@ -107,17 +112,16 @@ class FigureExporting(QObject):
         self._desk.said.emit("Copied the figure, as an image and as SVG.")
 
 
-def _file_stem(name: str) -> str:
-    return re.sub(r"[^\w-]+", "-", name.lower()).strip("-")[:60] or "roofline"
-
-
-def _write_figures(project: Project, paths: dict[str, Path], output: "Output", done: str, progress: Progress) -> str:
+def _write_figures(
+    project: Project, paths: dict[str, Path], output: "Output", current_id: str, progress: Progress
+) -> View:
+    """Returns the ranges of the current figure, for a later export to match."""
     from roofdesk.render.export import export_figure
 
     for index, (figure_id, path) in enumerate(paths.items()):
         progress(index / len(paths))
         export_figure(project, project.figures[figure_id], path, dpi=output.dpi, transparent=output.transparent)
-    return done
+    return view_shown(project, current_id)
 
 
 def _clipboard_pictures(project: Project, figure: Figure, progress: Progress) -> tuple[QImage, bytes]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel
@@ -15,7 +15,7 @@ from roofdesk.model import edits, figure_edits
 from roofdesk.model.figures import Figure, View
 from roofdesk.model.project import Ref
 from roofdesk.model.record import cached_by_identity
-from roofdesk.model.runs import Kernel
+from roofdesk.model.runs import Kernel, Run
 from roofdesk.model.units import Dimension, parse_quantity
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import ChoiceField, Field, QuantityField
@@ -48,6 +48,10 @@ class FigurePage(RecordPage):
         self.add_section("Legend styles", LegendStyleEditor(desk), expanded=False)
         self._add_axes(self.add_section("Axes", expanded=False))
         self._add_text(self.add_section("Font", expanded=False))
+        self.session_title = Field("Title of the session", placeholder="None")
+        self.session_title.setToolTip("Heads the HTML report")
+        self.session_title.committed.connect(self._set_session_title)
+        self.add_section("Session", expanded=False).addRow("Title", self.session_title)
         for label in self.findChildren(QLabel):
             if label.buddy():
                 label.setMinimumWidth(label.fontMetrics().horizontalAdvance("Matching"))
@@ -127,6 +131,7 @@ class FigurePage(RecordPage):
 
     def show_record(self, record: Figure) -> None:
         project = self.document.project
+        self.session_title.follow(project.title)
         self.page_size.set_value((record.width_pt, record.height_pt))
         self.ranges.show_figure(project, record.id)
         for field, chosen, is_used in (
@@ -134,7 +139,9 @@ class FigurePage(RecordPage):
             (self._parameter, record.trajectory_tag, record.trajectory == "parameter"),
         ):
             self._marks.setRowVisible(field, is_used)
-            field.set_options(_with_automatic((*(_tags(project.kernels) if is_used else ()), chosen), "Automatic"))
+            field.set_options(
+                _with_automatic((*(_tags(project.kernels, project.runs) if is_used else ()), chosen), "Automatic")
+            )
         self._family.set_options(_with_automatic((*_families(), record.font_family), "Built in"))
         self._show_ends()
 
@@ -155,6 +162,9 @@ class FigurePage(RecordPage):
         if self.document.project.existing((self.ref,)):
             self.write("Change size", width_pt=size[0], height_pt=size[1])
 
+    def _set_session_title(self, title: str) -> None:
+        self.document.apply("Change the session's title", replace, title=title)
+
     def _set_ranges(self, ranges: str | View) -> None:
         self.document.apply("Change axis ranges", with_ranges, self.ref.id, ranges)
 
@@ -174,8 +184,9 @@ def _with_automatic(names: tuple[str, ...], automatic: str) -> dict[str, str]:
 
 
 @cached_by_identity(1)
-def _tags(kernels: Mapping[str, Kernel]) -> list[str]:
-    return sorted({key for kernel in kernels.values() for key in (*kernel.qualifiers, *kernel.tags)})
+def _tags(kernels: Mapping[str, Kernel], runs: Mapping[str, Run]) -> list[str]:
+    of_runs = {key for run in runs.values() for tags in run.tags.values() for key in tags}
+    return sorted(of_runs | {key for kernel in kernels.values() for key in (*kernel.qualifiers, *kernel.tags)})
 
 
 @cache

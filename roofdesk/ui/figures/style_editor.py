@@ -125,7 +125,6 @@ class LegendStyleEditor(StyleEditor):
         super().__init__(desk)
         self.entry = ChoiceField("Entry of the legend")
         self._form.insertRow(0, "Entry", self.entry)
-        self.setTabOrder(self.entry, self.colour)
         self.entry.committed.connect(self.refresh)
 
     def refresh(self) -> None:

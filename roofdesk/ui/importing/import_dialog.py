@@ -20,11 +20,11 @@ from roofdesk.ui.fields import ChoiceField, Field, finish_typing, form_layout
 from roofdesk.ui.importing.importing import Purpose, Reading, read_all
 from roofdesk.ui.importing.plan import Outcome, Plan, are_parts
 from roofdesk.ui.jobs import Job
+from roofdesk.ui.notices import Notices
 from roofdesk.ui.tables.kernel_model import KernelView
-from roofdesk.ui.text import WrappingText, plain_label
+from roofdesk.ui.text import plain_label
 
 FROM_CATALOGUE = "catalogue"
-MAX_NOTICES = 30
 _WORDS = {"add": ("Import", "Import"), "complete": ("Complete Run", "Join"), "replace": ("Re-import Run", "Replace")}
 
 
@@ -45,7 +45,7 @@ class ImportDialog(PreviewDialog):
         self.table.setFrameShape(KernelView.Shape.StyledPanel)
         self.table.setFixedHeight(150)
         self.results.addWidget(self.table)
-        self.resize(1160, 620)
+        self.resize(1220, 620)
         self._take_readings()
         self.plan.join = len(readings) > 1 and are_parts(self.plan.found)
         self._rebuild()
@@ -78,7 +78,7 @@ class ImportDialog(PreviewDialog):
         self.precision.committed.connect(self._set_precision)
         form.addRow("Precision", self.precision)
         form.setRowVisible(self.precision, any(run.has_unspecified_work for run in self.plan.found.runs))
-        self.notices = WrappingText("Notices")
+        self.notices = Notices()
         form.addRow(QWidget())
         form.addRow(self.notices)
         if old := self._scroller.takeWidget():
@@ -115,17 +115,18 @@ class ImportDialog(PreviewDialog):
     def _add_run(self, form: QFormLayout, run: Run) -> None:
         project = self.document.project
         name = Field("Run name", required=True)
-        name.set_value(self.plan.names.get(run.id, run.name))
+        name.set_value(self.plan.name_of(run))
         name.committed.connect(partial(self._rename, run.id))
         match = self.plan.catalogue_match(run)
         offered = [
             *((machine, f"{machine.name} (from the file)") for machine in self.plan.found.machines),
             *((machine, machine.name) for machine in project.machines.values()),
-            *((machine, f"{machine.name} (catalogue)") for machine in (match, *self._picked) if machine),
+            *((machine, f"{machine.name} (catalogue)") for machine in (match,) if machine),
+            *((machine, machine.name) for machine in self._picked),
         ]
         field = ChoiceField(
             "Machine",
-            {**{m.id: text for m, text in offered}, "": "None yet", FROM_CATALOGUE: "Pick from the catalogue…"},
+            {**{m.id: text for m, text in offered}, "": "None yet", FROM_CATALOGUE: "Another machine…"},
         )
         chosen = self.plan.machine_of(project, run)
         field.set_value(chosen.id if chosen else "")
@@ -210,7 +211,7 @@ class ImportDialog(PreviewDialog):
         self.preview.show_project(outcome.alone)
         self.table.show_project(outcome.alone)
         self.table.setVisible(bool(outcome.alone.runs))
-        self.notices.set_text("\n\n".join(outcome.notices[:MAX_NOTICES]))
+        self.notices.show_notices(outcome.notices)
         self.summary.setText(outcome.remark)
         self.summary.setVisible(bool(outcome.remark))
         if self._accepting:

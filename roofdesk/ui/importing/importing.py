@@ -62,7 +62,7 @@ def read_all(
 
     def ask_or_warn(error: RoofdeskError) -> None:
         from roofdesk.importers.contract import NeedsChoice
-        from roofdesk.importers.table.reader import NeedsMapping
+        from roofdesk.importers.table.mapping import NeedsMapping
         from roofdesk.ui.importing.mapping_dialog import ask_mapping
 
         if isinstance(error, NeedsMapping):
@@ -102,9 +102,9 @@ class Importing(QObject):
             Action("file.import_folder", "Import &Folder…", self._import_folder, "Ctrl+Shift+I",
                    "Import a ROCm Compute Profiler workload, rocprofv3 passes or PAPI ranks"),
             Action("edit.paste", "&Paste Rows", self._paste, "Ctrl+V", "Add kernels copied from a spreadsheet"),
-            Action("run.complete", "Complete Run from Fi&le…", partial(self._update_run, "complete"), "",
+            Action("run.complete", "&Complete Run from File…", partial(self._update_run, "complete"), "",
                    "Join another file's bytes, FLOPs or times to the selected run", enabled=self._has_run),
-            Action("run.reimport", "R&e-import Run…", partial(self._update_run, "replace"), "",
+            Action("run.reimport", "Re-&import Run…", partial(self._update_run, "replace"), "",
                    "Take the run's numbers from a newer file, keeping notes and styling", enabled=self._has_run),
         ]  # fmt: skip
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from msgspec import structs
@@ -239,7 +238,6 @@ class MappingDialog(PreviewDialog):
             self._show_columns(reading)
         self._show_questions([*found.choices, *([open_question] if open_question else [])])
         self._show_found(found)
-        self._order_tabs()
         self.problem.setText(problem)
         self.accept_button.setEnabled(not problem)
         self.save_button.setEnabled(not problem)
@@ -295,14 +293,6 @@ class MappingDialog(PreviewDialog):
         notices = [*found.notices, *(notice for run in runs for notice in run.provenance.notices)]
         self.notices.set_text("\n".join(notices[:3]))
         self.notices.setVisible(bool(notices))
-
-    def _order_tabs(self) -> None:
-        fields = (
-            field for row in self.rows.values() for field in (row.meaning, row.unit, row.resource, row.per_launch)
-        )
-        buttons = (self.no_header, self.load_button, self.save_button, self.table, self.accept_button)
-        for before, after in pairwise((*self.questions.values(), *fields, *buttons)):
-            self.setTabOrder(before, after)
 
     def _whole_mapping(self) -> TableMapping:
         answers = {key: field.value() for key, field in self.questions.items() if key != "sheet"}

@@ -1,7 +1,9 @@
 """What an import will do, as the preview lets the user set it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +51,13 @@ class Plan:
     def runs(self) -> list[Run]:
         """The runs that come in. Raises RoofdeskError if they cannot be joined."""
         runs = (joined(self.found) if self.join else self.found).runs
-        return [edits.assume_precision(replace(r, name=self.names.get(r.id) or r.name), self.precision) for r in runs]
+        return [edits.assume_precision(replace(r, name=self.name_of(r)), self.precision) for r in runs]
+
+    def name_of(self, run: Run) -> str:
+        """Unless the user names it, a joined run takes the words that its parts' names begin with."""
+        names = [re.split(r"(?=[\W_])", part.name) for part in self.found.runs] if self.join else []
+        shared = takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))
+        return self.names.get(run.id) or "".join(words[0] for words in shared) or run.name
 
     def carry_over(self, old_id: str, new_id: str) -> None:
         """Keep the name and machine that were chosen for a run that has been read again."""

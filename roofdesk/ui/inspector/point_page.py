@@ -29,7 +29,7 @@ class PointPage(RecordPage):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.title = Field("Kernel name")
-        self.title.line.setFrame(False)
+        self.title.line.setObjectName("title")
         font = self.title.line.font()
         font.setBold(True)
         font.setPointSizeF(font.pointSizeF() * 1.15)
@@ -50,8 +50,10 @@ class PointPage(RecordPage):
         self._numbers_form.addRow(self.problem)
         self._numbers_form.addRow(self.revert)
 
-        form = self.add_section("Name, tags and links", expanded=False)
+        self._names_form = form = self.add_section("Name, tags and links", expanded=False)
         self.bind(form, "Tags", "tags", Field("Tags", parse_tags, tags_text, placeholder="e.g. solver, threads=8"))
+        self.run_tags = plain_label(muted=True)
+        form.addRow(self.run_tags)
         link = Field("Same as", self._kernel_called, self._name_of, placeholder="a kernel of another run")
         link.setToolTip("The kernel that this one continues under a new name, so that they compare as before and after")
         self._other_names = QStringListModel(self)
@@ -81,6 +83,8 @@ class PointPage(RecordPage):
         self.title.follow(self._name_of(record.id))
         self.title.setToolTip(as_tooltip(f"{record.name}\n\nType to rename it; clear it for the automatic name."))
         self.context.setText("  ·  ".join(filter(None, (run.name, machine.name if machine else "", point.op_class))))
+        self.run_tags.setText(f"In this run: {tags_text(run.tags.get(record.id, {}))}")
+        self._names_form.setRowVisible(self.run_tags, bool(run.tags.get(record.id)))
         self.full_name.set_text(record.name)
         if self._shown != (self.ref, entry):
             self._shown = self.ref, entry

@@ -18,6 +18,7 @@ from roofdesk.ui.desk import Desk
 from roofdesk.ui.entry.resource_rows import OP_CLASS_CHOICES
 from roofdesk.ui.fields import ChoiceField, Field
 from roofdesk.ui.figures.style_editor import StyleEditor
+from roofdesk.ui.notices import Notices
 from roofdesk.ui.pages import Lazy, RecordPage
 from roofdesk.ui.text import WrappingText, plain_label
 
@@ -46,7 +47,7 @@ class RunPage(RecordPage):
         buttons.addWidget(commands.button("run.complete", "Complete…"))
         buttons.addWidget(commands.button("run.reimport", "Re-import…"))
         self.column.addLayout(buttons)
-        self.notices, self.source = WrappingText("Notices"), WrappingText("Source")
+        self.notices, self.source = Notices(), WrappingText("Source")
         self.add_section("Notices", self.notices)
         self.add_section("Source and formulas", self.source)
         self.add_section("Style", Lazy(partial(StyleEditor, desk)), expanded=False)
@@ -71,7 +72,8 @@ class RunPage(RecordPage):
             format_quantity(seconds, Dimension.TIME) if seconds else "",
         )
         self.totals.setText(", ".join(filter(None, totals)))
-        self.notices.set_text("\n\n".join(run_notices(project, record)) or "None.")
+        self.notices.show_notices(run_notices(project, record))
+        self.show_section(self.notices, bool(self.notices.notices))
         heading = "\n".join(filter(None, (origin.tool, ", ".join(origin.files), origin.device)))
         formulas = (f"{quantity} = {formula}" for quantity, formula in origin.formulas.items())
         self.source.set_text("\n\n".join((heading or "Typed in.", *formulas)))

@@ -25,6 +25,7 @@ class SelectionPage(Panel):
         self.tags = Field("Add tags", parse_tags, tags_text, placeholder="e.g. solver")
         self.tags.committed.connect(self._add_tags)
         buttons = QHBoxLayout()
+        buttons.setSpacing(6)
         for action_id, text in (("edit.isolate", "Show Only"), ("edit.hide", "Hide"), ("edit.delete", "Delete")):
             buttons.addWidget(commands.button(action_id, text))
         self._form = form_layout(self)

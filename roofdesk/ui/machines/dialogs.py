@@ -5,11 +5,9 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox
 
 from roofdesk.errors import RoofdeskError
-from roofdesk.model import derive, edits
+from roofdesk.model import derive
 from roofdesk.model.machines import Machine
 from roofdesk.model.phrases import counted, listed
-from roofdesk.model.project import Project, Ref
-from roofdesk.model.runs import Run
 from roofdesk.model.units import Dimension
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import ChoiceField, Field, QuantityField, form_layout
@@ -20,7 +18,7 @@ _PARTS: dict[derive.Part, str] = {"cores": "Cores", "sockets": "Sockets", "gpus"
 
 
 class _MakingDialog(MachinePreviewDialog):
-    """A form that makes a machine, and adds it to the project."""
+    """A form that makes `machine`."""
 
     def __init__(self, desk: Desk, title: str) -> None:
         super().__init__(desk, title, "Add")
@@ -48,20 +46,16 @@ class _MakingDialog(MachinePreviewDialog):
             self.problem.setText(str(error))
             self.accept_button.setEnabled(False)
 
-    def add_to(self, project: Project, machine: Machine) -> Project:
-        return edits.add_machine(project, machine)
-
     def accept(self) -> None:
         if self.machine and self.accept_button.isEnabled():
-            self.document.apply("Add machine", self.add_to, self.machine)
-            self.document.select([Ref("machine", self.machine.id)])
             super().accept()
 
 
 class DeriveDialog(_MakingDialog):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, name: str = "") -> None:
         super().__init__(desk, "Derive a CPU")
         self.name = Field("Name", placeholder="Optional")
+        self.name.set_value(name)
         self.form.addRow("Name", self.name)
         self.sockets = self.add_count("Sockets", 1, "How many CPUs the ceilings cover")
         self.cores = self.add_count("Cores per socket", 32, "Physical cores, not hardware threads")
@@ -145,8 +139,5 @@ class ScaleDialog(_MakingDialog):
             self._original, self.part.value(), self.wanted.value(), self.present.value() or None
         )
 
-    def add_to(self, project: Project, machine: Machine) -> Project:
-        project = super().add_to(project, machine)
-        for run_id in self._run_ids if self.move_runs.isChecked() else ():
-            project = edits.change(project, Run, run_id, machine_id=machine.id)
-        return project
+    def runs_to_move(self) -> list[str]:
+        return self._run_ids if self.move_runs.isChecked() else []

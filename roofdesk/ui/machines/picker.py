@@ -1,17 +1,27 @@
 """Choosing a machine from the catalogue or the user's library."""
 
 import re
-from itertools import pairwise
+from functools import partial
 
 from PySide6.QtCore import QCoreApplication, QEvent, QFile, QObject, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPalette, QShowEvent
-from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import (
+    QDialogButtonBox,
+    QHBoxLayout,
+    QHeaderView,
+    QLineEdit,
+    QPushButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from roofdesk.importers.machines import catalogue
 from roofdesk.model.edits import fresh_copy
 from roofdesk.model.machines import Machine
 from roofdesk.ui.desk import Desk
+from roofdesk.ui.machines.dialogs import DeriveDialog
 from roofdesk.ui.machines.preview import MachinePreviewDialog
+from roofdesk.ui.machines.typing_dialog import TypingDialog
 from roofdesk.ui.text import as_tooltip, plain_label
 
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -52,8 +62,15 @@ class MachinePicker(MachinePreviewDialog):
         self.remove_button.clicked.connect(self._remove)
         for widget in (self.search, self.list, self.hint):
             self.column.addWidget(widget)
-        for before, after in pairwise((self.search, self.list, self.ceilings, self.origin, self.accept_button)):
-            self.setTabOrder(before, after)
+        self.type_button, self.derive_button = QPushButton("&Type One In…"), QPushButton("&Derive a CPU…")
+        self.type_button.setToolTip("A machine that is not listed, from its peak rate and bandwidth")
+        self.derive_button.setToolTip("A CPU that is not listed, from its cores, clock and memory")
+        others = QHBoxLayout()
+        for button, dialog_class in ((self.type_button, TypingDialog), (self.derive_button, DeriveDialog)):
+            button.clicked.connect(partial(self._make_own, dialog_class, suggestion))
+            button.setAutoDefault(False)
+            others.addWidget(button)
+        self.column.addLayout(others)
 
         match = catalogue.match_device(suggestion)
         self._advice = f"The file names {suggestion}." if suggestion else ""
@@ -99,7 +116,7 @@ class MachinePicker(MachinePreviewDialog):
             if not item.isHidden():
                 shown.append((-sum(word in name for word in words), len(name) if words else 0, index, item))
         self.list.setCurrentItem(min(shown)[-1] if shown else QTreeWidgetItem())
-        self.hint.setText(self._advice if shown else "None is listed. The Add menu can derive, measure or type one in.")
+        self.hint.setText(self._advice if shown else "No listed machine matches.")
         self.hint.setVisible(bool(self.hint.text()))
         self._show_current()
 
@@ -107,6 +124,12 @@ class MachinePicker(MachinePreviewDialog):
         index = self.list.currentIndex().row()
         self.show_machine(self._machines[index] if index >= 0 else None)
         self.remove_button.setVisible(0 <= index < len(self._library.machines))
+
+    def _make_own(self, dialog_class: type[TypingDialog | DeriveDialog], name: str, _checked: bool = False) -> None:
+        dialog = dialog_class(self.desk, name)
+        if dialog.exec():
+            self.picked = dialog.machine
+            super().accept()
 
     def _remove(self) -> None:
         path, machine = list(self._library.machines.items())[self.list.currentIndex().row()]

@@ -1,14 +1,21 @@
 """The commands that fetch, derive, scale and keep machines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
 from roofdesk.model import edits
+from roofdesk.model.adding import adopt_machine
 from roofdesk.model.machines import Machine
 from roofdesk.model.project import Ref
+from roofdesk.model.runs import Run
 from roofdesk.ui.desk import Action, Desk
+
+if TYPE_CHECKING:
+    from roofdesk.ui.machines.dialogs import DeriveDialog, ScaleDialog
+    from roofdesk.ui.machines.typing_dialog import TypingDialog
 
 
 class MachineTools(QObject):
@@ -23,12 +30,13 @@ class MachineTools(QObject):
         return [
             Action(
                 "machine.catalogue",
-                "Machine from the &Catalogue…",
+                "&Machine from the Catalogue…",
                 self._pick,
                 shortcut="Ctrl+M",
                 tip="Add a known GPU or CPU, or one of your own",
                 icon="machine",
             ),
+            Action("add.machine", "Machine by &Hand…", self._type_in, "Ctrl+L", "Type in a machine's peaks"),
             Action(
                 "machine.derive",
                 "CPU from Its S&pecification…",
@@ -40,7 +48,7 @@ class MachineTools(QObject):
             ),
             for_machine(
                 "machine.save_library",
-                "Save to My &Library",
+                "Save to &My Library",
                 self._save_to_library,
                 "Offer it in every session, and to --machine",
             ),
@@ -68,18 +76,50 @@ class MachineTools(QObject):
 
         waiting = (run for run in self._document.project.runs.values() if not run.machine_id)
         if machine := pick_machine(self._desk, next(filter(None, (run.provenance.device for run in waiting)), "")):
-            self._document.apply("Add machine", edits.add_machine, machine)
-            self._document.select([Ref("machine", machine.id)])
+            self._add(machine)
+
+    def _type_in(self) -> None:
+        from roofdesk.ui.machines.typing_dialog import TypingDialog
+
+        dialog = TypingDialog(self._desk)
+        dialog.accepted.connect(partial(self._add_from, dialog))
+        dialog.open()
 
     def _derive(self) -> None:
         from roofdesk.ui.machines.dialogs import DeriveDialog
 
-        DeriveDialog(self._desk).open()
+        dialog = DeriveDialog(self._desk)
+        dialog.accepted.connect(partial(self._add_from, dialog))
+        dialog.open()
 
     def _scale(self, machine: Machine) -> None:
         from roofdesk.ui.machines.dialogs import ScaleDialog
 
-        ScaleDialog(self._desk, machine).open()
+        dialog = ScaleDialog(self._desk, machine)
+        dialog.accepted.connect(partial(self._add_scaled, dialog))
+        dialog.open()
+
+    def _add_from(self, dialog: "TypingDialog | DeriveDialog") -> None:
+        self._add(dialog.machine)
+
+    def _add_scaled(self, dialog: "ScaleDialog") -> None:
+        self._add(dialog.machine, dialog.runs_to_move())
+
+    def _add(self, machine: Machine | None, run_ids: Sequence[str] = ()) -> None:
+        assert machine
+        project, selection = self._document.project, self._document.selection
+        # It is meant for the runs that have none: all of them if it is the first, and else the selected ones.
+        selected = {ref.run_id or ref.id for ref in selection}
+        waiting = [
+            r.id for r in project.runs.values() if not r.machine_id and (r.id in selected or not project.machines)
+        ]
+        after, own = adopt_machine(project, machine)
+        for run_id in (*run_ids, *waiting):
+            after = edits.change(after, Run, run_id, machine_id=own.id)
+        self._document.apply("Add machine", lambda _: after)
+        self._document.select([Ref("machine", own.id)])
+        if own.id in project.machines:
+            self._desk.said.emit(f"The session already has this machine, as {own.name}.")
 
     def _save_file(self, machine: Machine) -> None:
         from roofdesk.importers.machines.machine_file import file_stem, write_machine

@@ -40,7 +40,7 @@ _KINDS: dict[AnnotationKind, _Kind] = {
     "region": _Kind("Shaded Re&gion", "Shade a rectangle", "span", "Drag out the region", icon="region"),
     "hguide": _Kind("Hori&zontal Guide", "Mark a rate with a line", "line", "Click where the guide goes"),
     "vguide": _Kind("&Vertical Guide", "Mark an intensity with a line", "line", "Click where the guide goes"),
-    "ridge": _Kind("Ri&dge Marker", "Mark the intensity at which a roof turns level", "place", _ON_A_ROOF),
+    "ridge": _Kind("R&idge Marker", "Mark the intensity at which a roof turns level", "place", _ON_A_ROOF),
     "zones": _Kind("Bound Zon&es", "Shade the memory-bound and compute-bound zones", "place", _ON_A_ROOF),
     "band": _Kind("&Band Under the Roof", "Shade 60% to 80% of the roof", "place", _ON_A_ROOF),
 }  # fmt: skip
@@ -65,7 +65,7 @@ class Annotating(QObject):
             ),
             Action("plot.unpin", "Un&pin Label", self._unpin_selected, "",
                    "Let the selection's text be placed automatically again", enabled=self._selection_is_pinned),
-            Action("plot.unpin_all", "Unpin &All Labels", self._unpin_all, "",
+            Action("plot.unpin_all", "&Unpin All Labels", self._unpin_all, "",
                    "Let all labels, and the legend, be placed automatically again", enabled=self._has_pins),
         ]  # fmt: skip
 

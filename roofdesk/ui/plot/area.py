@@ -75,7 +75,8 @@ class PlotArea(QWidget):
         self.view.pointed.connect(self._show_caption)
         self.view.context_menu_requested.connect(self.context_menu_requested)
         self._document.changed.connect(self._follow)
-        desk.jobs.changed.connect(self._follow)
+        # An export that has just ended offers its axes.
+        desk.said.connect(self._follow)
         self._follow()
 
     def commands(self) -> list[Action]:

@@ -1,12 +1,13 @@
 """The live roofline: it turns the mouse and the keyboard into navigation, selection and edits."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QNativeGestureEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from roofdesk.figure.drawing import Drawing, Handle
@@ -309,6 +310,11 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
             self.navigation.zoom_to(self.navigation.axes_at(start), box)
 
     def event(self, event: QEvent) -> bool:
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            if not self._drag:
+                self.navigation.zoom(math.exp(event.value()), self._place(event.position()))
+            event.accept()
+            return True
         is_escape = isinstance(event, QKeyEvent) and event.key() == Key.Key_Escape
         if event.type() == QEvent.Type.ShortcutOverride and is_escape and (self._drag or self.placing):
             event.accept()

@@ -37,8 +37,6 @@ class ReviewBody(QStackedWidget):
         column.addWidget(self.views)
         self.addWidget(self._lists)
         self.addWidget(self.page)
-        self.setTabOrder(self.threads.list, self.buttons["review.save_view"])
-        self.setTabOrder(self.buttons["review.save_view"], self.buttons["review.present"])
         self.page.step_wanted.connect(self._step)
 
     def _button(self, action_id: str, text: str) -> QToolButton:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from roofdesk.model import edits, review
+from roofdesk.model import edits
 from roofdesk.model.figures import Anchor, View
+from roofdesk.model.project import Project
 from roofdesk.model.record import cached_by_identity
-from roofdesk.model.subjects import is_detached, ref_of
+from roofdesk.model.teamwork import review
+from roofdesk.model.teamwork.subjects import is_detached, ref_of
 from roofdesk.model.threads import Thread
 from roofdesk.ui.desk import Desk
 
@@ -27,6 +29,7 @@ class Draft(NamedTuple):
 class Discussion(QObject):
     changed = Signal()
     """Another thread is being read, or a draft came or went."""
+    typed = Signal()
 
     def __init__(self, desk: Desk, parent: QObject) -> None:
         super().__init__(parent)
@@ -112,6 +115,14 @@ class Discussion(QObject):
         """Called at every key, so that leaving the thread by any route loses nothing."""
         draft = self.draft_of(thread.id) or Draft(review.emptied(thread), "", "")
         self._drafts[thread.id, draft.comment_id] = draft._replace(text=text)
+        self.typed.emit()
+
+    def with_drafts(self, project: Project) -> Project:
+        """For the recovery copy: each unposted text as a comment that says it is a draft."""
+        for draft in self._drafts.values():
+            if draft.text.strip():
+                project = review.add_comment(project, draft.thread, self.author, f"(Draft) {draft.text}")
+        return project
 
     def post(self, draft: Draft) -> None:
         thread = self.document.project.threads.get(draft.thread.id)

@@ -1,6 +1,5 @@
 """The commands that write for people without roofdesk: the HTML report and the plotted numbers."""
 
-import re
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -8,6 +7,7 @@ from PySide6.QtCore import QObject
 from roofdesk.errors import Progress
 from roofdesk.model.phrases import counted
 from roofdesk.ui.desk import Desk
+from roofdesk.ui.file_names import figure_stem, session_stem
 
 WITHOUT_THREADS, WITH_THREADS = "Leave Out", "Include"
 _NUMBER_FILTERS = "CSV (*.csv);;Markdown table (*.md);;LaTeX table (*.tex)"
@@ -27,7 +27,7 @@ class Handouts(QObject):
             question = f"Include the session's {counted(len(project.threads), 'thread')} in the report?"
             detail = "Whoever gets the file could read every comment and its author's name."
             answer = self._desk.decide(question, detail, WITHOUT_THREADS, WITH_THREADS)
-        suggested = _file_name(project.title or "report", ".html")
+        suggested = f"{session_stem(project)}-report.html"
         if not answer or not (path := self._desk.ask_file_to_save("Write Report", "Web page (*.html)", suggested)):
             return
 
@@ -41,9 +41,8 @@ class Handouts(QObject):
         from roofdesk.report.numbers import write_numbers
 
         project, figure = self._desk.document.project, self._desk.document.figure
-        if not (
-            path := self._desk.ask_file_to_save("Export Numbers", _NUMBER_FILTERS, _file_name(figure.name, ".csv"))
-        ):
+        suggested = f"{figure_stem(project, figure)}.csv"
+        if not (path := self._desk.ask_file_to_save("Export Numbers", _NUMBER_FILTERS, suggested)):
             return
 
         def work(_: Progress) -> Path:
@@ -54,7 +53,3 @@ class Handouts(QObject):
 
     def _announce(self, path: Path) -> None:
         self._desk.said.emit(f"Wrote {path}")
-
-
-def _file_name(title: str, suffix: str) -> str:
-    return re.sub(r"\W+", "-", title).strip("-")[:80] + suffix

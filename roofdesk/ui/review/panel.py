@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout
 
-from roofdesk.model import review
 from roofdesk.model.figures import Anchor
+from roofdesk.model.teamwork import review
 from roofdesk.model.threads import NamedView
 from roofdesk.ui.desk import Action, Desk
 from roofdesk.ui.pages import Panel
@@ -36,7 +36,7 @@ class ReviewPanel(Panel):
     def commands(self) -> list[Action]:
         # fmt: off
         return [
-            Action("review.comment", "&Comment", self._comment, "Ctrl+Shift+K",
+            Action("review.comment", "Co&mment", self._comment, "Ctrl+Shift+K",
                    "Comment on the selected kernel, ceiling or note, or else on the figure", "comment", self._has_data),
             Action("review.comment_region", "Comment on a &Region", self._pick_region, "",
                    "Drag over a part of the plot, and comment on it", "region", self._has_data),
@@ -45,7 +45,7 @@ class ReviewPanel(Panel):
                    "Keep this figure and zoom under a name, to present later", "add", self._has_data),
             Action("review.present", "Pr&esent", self._present, "F5",
                    "Step through the saved views, or the figures, full screen", "present", self._has_data),
-            Action("file.report", "Write HTML &Report…", self._handouts.write_report, "",
+            Action("file.report", "Write &HTML Report…", self._handouts.write_report, "",
                    "Write one HTML file for people without roofdesk", "export", self._has_data),
             Action("figure.export_numbers", "Export N&umbers…", self._handouts.write_numbers, "",
                    "The plotted kernels as CSV, Markdown or a LaTeX table", enabled=self._has_runs),

@@ -12,6 +12,7 @@ from roofdesk.model.project import Project
 from roofdesk.storage.recovery import Slot
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.jobs import Job
+from roofdesk.ui.review.discussion import Discussion
 
 SOONEST_MS = 3000
 """From the first unsaved edit to its autosave."""
@@ -27,6 +28,7 @@ class Autosave(QObject):
         self._slot: Slot | None = None
         self._job: Job | None = None
         self._kept: Project | None = None
+        self._discussion: Discussion | None = None
         self._has_warned = False
         self._timer = QTimer(self, singleShot=True, interval=SOONEST_MS)
         self._timer.timeout.connect(self.save_now)
@@ -35,9 +37,14 @@ class Autosave(QObject):
         desk.document.changed.connect(self._follow_document)
         desk.document.modified_changed.connect(self._follow_document)
 
+    def include_drafts(self, discussion: Discussion) -> None:
+        self._discussion = discussion
+        discussion.typed.connect(self._follow_drafts)
+        discussion.changed.connect(self._follow_drafts)
+
     def save_now(self) -> None:
         project = self._desk.document.project
-        if not self._desk.document.modified or project is self._kept:
+        if not self._has_unsaved_work() or project is self._kept:
             return
         if self._job in self._desk.jobs.running:
             self._timer.start()
@@ -47,8 +54,10 @@ class Autosave(QObject):
         except RoofdeskError as error:
             self._failed(error)
             return
-        work = partial(slot.write, project, self._original())
-        self._job = self._desk.jobs.start("", work, partial(self._done, project, time.monotonic()), self._failed)
+        with_drafts = self._discussion.with_drafts(project) if self._discussion else project
+        work = partial(slot.write, with_drafts, self._original())
+        self._job = self._desk.jobs.start("", work, partial(self._done, time.monotonic()), self._failed)
+        self._kept = project
 
     def refresh(self) -> None:
         """The original was just saved, so what is kept here no longer follows from it."""
@@ -76,21 +85,28 @@ class Autosave(QObject):
         self._heartbeat.start()
         return slot
 
+    def _has_unsaved_work(self) -> bool:
+        return self._desk.document.modified or bool(self._discussion and self._discussion.has_drafts)
+
+    def _follow_drafts(self) -> None:
+        self._kept = None
+        self._follow_document()
+
     def _follow_document(self) -> None:
-        if not self._desk.document.modified:
+        if not self._has_unsaved_work():
             self.discard()
         elif not self._timer.isActive():
             self._timer.start()
 
-    def _done(self, project: Project, started: float, _: None) -> None:
-        self._kept, self._has_warned = project, False
+    def _done(self, started: float, _: None) -> None:
+        self._has_warned = False
         rest_ms = int(1000 * REST_FACTOR * (time.monotonic() - started))
         self._timer.setInterval(min(max(SOONEST_MS, rest_ms), HEARTBEAT_MS))
 
     def _failed(self, error: RoofdeskError) -> None:
         if not self._has_warned:
             self._desk.warned.emit(f"Autosave is not working, so save often. {error}")
-        self._has_warned = True
+        self._kept, self._has_warned = None, True
 
     def _show_life(self) -> None:
         if self._slot:

@@ -7,7 +7,6 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
-    QDialog,
     QDialogButtonBox,
     QHeaderView,
     QSizePolicy,
@@ -18,10 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from roofdesk.model.diff import Dispute, dispute
-from roofdesk.model.merge import SIDES, Merge, Side
 from roofdesk.model.phrases import counted
-from roofdesk.model.stamps import Address
+from roofdesk.model.teamwork.diff import Dispute, dispute
+from roofdesk.model.teamwork.merge import SIDES, Merge, Side
+from roofdesk.model.teamwork.stamps import Address
+from roofdesk.ui.tab_order import Dialog
 from roofdesk.ui.text import as_tooltip, plain_label
 
 Index = QModelIndex | QPersistentModelIndex
@@ -120,7 +120,7 @@ class _RadioCells(QStyledItemDelegate):
         option.icon, option.decorationSize = QIcon(pixmap), QSize(16, 16)
 
 
-class ConflictsDialog(QDialog):
+class ConflictsDialog(Dialog):
     def __init__(self, parent: QWidget, merge: Merge, their_name: str) -> None:
         super().__init__(parent)
         self.setWindowTitle("Merge a Copy")

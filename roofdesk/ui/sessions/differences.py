@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QSizePolicy, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QSizePolicy, QTextBrowser, QVBoxLayout, QWidget
 
-from roofdesk.model.diff import Difference, as_text
+from roofdesk.model.teamwork.diff import Difference, as_text
+from roofdesk.ui.tab_order import Dialog
 from roofdesk.ui.text import as_html, plain_label
 
 
-class DifferencesDialog(QDialog):
+class DifferencesDialog(Dialog):
     """With `offer_merge`, it is accepted if the user wants the copy merged."""
 
     def __init__(

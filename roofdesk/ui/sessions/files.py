@@ -1,6 +1,5 @@
 """The window's session file: new, open, save, recent files and recovery."""
 
-import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,11 +10,12 @@ from PySide6.QtWidgets import QApplication
 
 from roofdesk.errors import Progress, RoofdeskError
 from roofdesk.model.project import Project
-from roofdesk.model.stamps import differ
+from roofdesk.model.teamwork.stamps import differ
 from roofdesk.storage.recovery import Slot, abandoned
 from roofdesk.storage.session import SUFFIX, ChangedOnDisk, load_session, save_session
 from roofdesk.ui.desk import Action, Desk
 from roofdesk.ui.fields import finish_typing
+from roofdesk.ui.file_names import session_stem
 from roofdesk.ui.jobs import Job
 from roofdesk.ui.sessions.autosave import Autosave
 from roofdesk.ui.sessions.merging import FILTERS, Merging
@@ -76,9 +76,7 @@ class SessionFiles(QObject):
     def save_as(self) -> None:
         self._wait()
         finish_typing(QApplication.focusWidget())
-        project = self._document.project
-        stem = project.title or next((run.name for run in project.runs.values()), "") or "session"
-        self._save_as(str(self.path) if self.path else re.sub(r'[\\/:*?"<>|\s]+', " ", stem[:60]).strip() + SUFFIX)
+        self._save_as(str(self.path) if self.path else session_stem(self._document.project) + SUFFIX)
 
     def confirm_discard(self) -> bool:
         """Whether the session may go: it is saved, in full, or the user lets go of it."""

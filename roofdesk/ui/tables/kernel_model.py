@@ -10,13 +10,15 @@ from PySide6.QtCore import (
     QModelIndex,
     QObject,
     QPersistentModelIndex,
+    QSize,
     Qt,
 )
-from PySide6.QtGui import QPalette, QResizeEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from roofdesk.model.project import Project, Ref
 from roofdesk.report.kernel_columns import COLUMNS, KernelRows, TableColumn, all_rows
+from roofdesk.ui.appearance import icon
 from roofdesk.ui.tables.row_selection import rows_in, selection_over
 from roofdesk.ui.text import as_tooltip
 
@@ -26,10 +28,14 @@ Role = Qt.ItemDataRole
 _TOP = QModelIndex()
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_TRAILING = ("tags", "remark")
 _SAMPLED_ROWS = 40
+_PADDING = 16
 _MAX_WIDTH = 330
-_MIN_NAME_WIDTH = 170
+_MAX_SPREAD = 28
+"""Spare room goes between the columns, up to this much each."""
+_LEAST_WIDTHS = (("kernel", 220), ("tags", 80), ("run", 80), ("kernel", 130))
+"""The columns that give way, in that order, so that the rest fit without scrolling."""
+_NOT_DRAWN = "Not drawn: "
 
 
 class KernelModel(QAbstractTableModel):
@@ -79,14 +85,26 @@ class KernelModel(QAbstractTableModel):
             return len(self._project.runs) > 1
         if column.key == "launches":
             return bool((self._rows.values(column) > 1).any())
-        return column.key == "kernel" or self._rows.has_values(column)
+        # The remarks stay, if only to take the room that is left over.
+        return column.key in ("kernel", "remark") or self._rows.has_values(column)
 
     def fitting_width(self, column: TableColumn, view: QTableView) -> int:
+        if column.key == "remark" and not self._rows.has_values(column):
+            return 1
         rows = self._order[:: max(1, len(self._order) // _SAMPLED_ROWS)].tolist()
-        texts = [column.title, *(self._rows.text(column, row) + "  " for row in rows)]
-        if column.key == "limit":
-            texts += [f"{verdict}  " for verdict in set(self._rows.values(column).tolist())]
-        return min(_MAX_WIDTH, max(map(view.fontMetrics().horizontalAdvance, texts)) + 10)
+        texts = [column.title, *(self._text(column, row) for row in rows)]
+        if column.key in ("limit", "run"):
+            texts += set(self._rows.values(column).tolist())
+        if column.key == "remark":
+            texts += [remark.removeprefix(_NOT_DRAWN) for remark in set(self._rows.values(column).tolist())]
+        padding = _PADDING + (view.iconSize().width() + 6 if column.key == "remark" else 0)
+        return min(_MAX_WIDTH, max(map(view.fontMetrics().horizontalAdvance, texts)) + padding)
+
+    def _text(self, column: TableColumn, row: int) -> str:
+        if column.key == "rate" and self._rows.values(column).item(row) == 0:
+            return "\N{EN DASH}"
+        text = self._rows.text(column, row)
+        return text.removeprefix(_NOT_DRAWN) if column.key == "remark" else text
 
     def refs(self, selection: QItemSelection | None = None) -> list[Ref]:
         """Those of a selection, or of every row shown."""
@@ -109,18 +127,25 @@ class KernelModel(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal:
             return None
         column = COLUMNS[section]
-        values = {Role.DisplayRole: column.title, Role.ToolTipRole: column.tip, Role.TextAlignmentRole: _align(column)}
+        title = "" if column.key == "remark" and not self._rows.has_values(column) else column.title
+        values = {Role.DisplayRole: title, Role.ToolTipRole: column.tip, Role.TextAlignmentRole: _align(column)}
         return values.get(Role(role)) if role in values else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        column, row = COLUMNS[index.column()], self._order.item(index.row())
         if role == Role.DisplayRole:
-            return self._rows.text(COLUMNS[index.column()], self._order.item(index.row()))
+            return self._text(column, row)
         if role == Role.TextAlignmentRole:
-            return _align(COLUMNS[index.column()])
+            return _align(column)
+        if role == Role.DecorationRole and column.key == "remark":
+            return icon("warning") if self._rows.text(column, row).startswith(_NOT_DRAWN) else None
         if role == Role.ForegroundRole and self.hidden and not self.hidden.isdisjoint(self._ref(index)):
             return QApplication.palette().brush(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text)
-        if role == Role.ToolTipRole and not COLUMNS[index.column()].is_numeric:
-            return as_tooltip(self.data(index) if index.column() else self._project.kernels[self._ref(index).id].name)
+        if role == Role.ToolTipRole and not column.is_numeric:
+            is_name = column.key == "kernel"
+            return as_tooltip(
+                self._project.kernels[self._ref(index).id].name if is_name else self._rows.text(column, row)
+            )
         return None
 
     def _ref(self, index: Index) -> Ref:
@@ -134,8 +159,10 @@ def _align(column: TableColumn) -> Qt.AlignmentFlag:
 class KernelView(QTableView):
     """Shows only the columns that say something, each as wide as its text."""
 
-    def __init__(self) -> None:
+    def __init__(self, hint: str = "") -> None:
+        """`hint` is shown while there are no kernels."""
         super().__init__()
+        self._hint = hint
         self.kernels = KernelModel(self)
         self.setModel(self.kernels)
         self.setAccessibleName("Kernels")
@@ -145,20 +172,28 @@ class KernelView(QTableView):
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
         self._fitted: object = None
-        self._name_width = _MIN_NAME_WIDTH
+        self._widths: dict[int, int] = {}
+        self.setIconSize(QSize(14, 14))
         header.setStretchLastSection(True)
+        header.setMinimumSectionSize(1)
 
     def show_project(self, project: Project) -> bool:
         changed = self.kernels.show_project(project)
         if changed:
             useful = [self.kernels.is_useful(column) for column in COLUMNS]
             # Widths that the user dragged stay until the table's shape changes.
-            if self._fitted != (shape := (useful, self.kernels.total)):
-                self._fitted = shape
+            if self._fitted != (
+                shape := (
+                    useful,
+                    self.kernels.total,
+                    self.kernels.headerData(len(COLUMNS) - 1, Qt.Orientation.Horizontal),
+                )
+            ):
+                self._fitted, self._widths = shape, {}
                 for position, column in enumerate(COLUMNS):
                     self.setColumnHidden(position, not useful[position])
-                    self.setColumnWidth(position, self.kernels.fitting_width(column, self))
-                self._name_width = self.columnWidth(0)
+                    if useful[position]:
+                        self._widths[position] = self.kernels.fitting_width(column, self)
                 self._share_width()
         return changed
 
@@ -167,9 +202,23 @@ class KernelView(QTableView):
         self._share_width()
 
     def _share_width(self) -> None:
-        """Names give way, so that the numbers fit without scrolling."""
-        numbers = sum(self.columnWidth(at) for at, column in enumerate(COLUMNS) if at and column.key not in _TRAILING)
-        self.setColumnWidth(0, min(self._name_width, max(_MIN_NAME_WIDTH, self.viewport().width() - numbers)))
+        widths = dict(self._widths)
+        spare = self.viewport().width() - sum(widths.values())
+        for key, least in _LEAST_WIDTHS:
+            position = [column.key for column in COLUMNS].index(key)
+            given = max(0, min(-spare, widths.get(position, 0) - least))
+            if given:
+                widths[position], spare = widths[position] - given, spare + given
+        for position, width in widths.items():
+            self.setColumnWidth(position, width + min(_MAX_SPREAD, max(0, spare) // len(widths)))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.kernels.rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
+                text = "No kernel matches the filter." if self.kernels.total else self._hint
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, text)
 
 
 def style_table(view: QTableView) -> None:

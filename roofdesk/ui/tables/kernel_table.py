@@ -18,7 +18,7 @@ class KernelTable(Panel):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.view = KernelView()
+        self.view = KernelView("Import a profile, add a kernel, or paste rows from a spreadsheet.")
         self.model = self.view.kernels
         self.filter = QLineEdit()
         self.filter.setAccessibleName("Filter kernels")

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QHBoxLayout,
     QSizePolicy,
-    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -20,9 +19,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from roofdesk.model.analysis.ranking import Rows
 from roofdesk.model.launches import Column
 from roofdesk.model.project import Ref
-from roofdesk.model.ranking import Rows
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import form_layout
 from roofdesk.ui.pages import Panel
@@ -104,17 +103,13 @@ class ResultModel(QAbstractTableModel):
             side = Qt.AlignmentFlag.AlignLeft if column.numbers is None else Qt.AlignmentFlag.AlignRight
             return side | Qt.AlignmentFlag.AlignVCenter
         if role == Role.DisplayRole:
-            return self._gap(column) + column.title
+            return column.title
         return column.tip if role == Role.ToolTipRole else None
-
-    def _gap(self, column: ResultColumn) -> str:
-        """Keeps the last column's words off the numbers before it."""
-        return "\N{EM SPACE}" if column is self.columns[-1] else ""
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         column, row = self.columns[index.column()], self.order.item(index.row())
         if role == Role.DisplayRole:
-            return self._gap(column) + column.text(row)
+            return column.text(row)
         if role == Role.TextAlignmentRole:
             return self.headerData(index.column(), Qt.Orientation.Horizontal, role)
         if role == Role.ToolTipRole and column.numbers is None:
@@ -128,15 +123,13 @@ class ResultModel(QAbstractTableModel):
 
 class _BarDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
         share = index.data(_BAR)
         if share and abs(share) > 0:
-            role = QPalette.ColorRole.Highlight if share > 0 else QPalette.ColorRole.BrightText
-            is_selected = option.state & QStyle.StateFlag.State_Selected
-            colour = option.palette.color(QPalette.ColorRole.HighlightedText if is_selected else role)
+            colour = option.palette.color(QPalette.ColorRole.Highlight if share > 0 else QPalette.ColorRole.BrightText)
             colour.setAlphaF(0.3)
             cell = QRectF(option.rect).adjusted(_INDENT, 3, 0, -3)
             painter.fillRect(cell.adjusted(cell.width() * (1 - abs(share)), 0, 0, 0), colour)
+        super().paint(painter, option, index)
 
 
 class ResultPanel(Panel):

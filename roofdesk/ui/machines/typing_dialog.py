@@ -3,7 +3,7 @@
 from roofdesk.errors import RoofdeskError
 from roofdesk.model import edits
 from roofdesk.model.machines import TYPED_IN, Ceiling, Machine, ceilings_by_id
-from roofdesk.model.project import Project, Ref
+from roofdesk.model.project import Project
 from roofdesk.model.units import Dimension
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.entry.preview_dialog import PreviewDialog
@@ -13,10 +13,14 @@ from roofdesk.ui.summaries import ridge_summary
 from roofdesk.ui.text import plain_label
 
 
-class MachineDialog(PreviewDialog):
-    def __init__(self, desk: Desk) -> None:
+class TypingDialog(PreviewDialog):
+    """Once accepted, `machine` is what was typed."""
+
+    def __init__(self, desk: Desk, name: str = "") -> None:
         super().__init__(desk, "New Machine", "Add")
         self.name = Field("Name", placeholder="My machine")
+        self.name.set_value(name)
+        self.machine: Machine | None = None
         self.compute = ResourceRows("Peak rate", OP_CLASS_CHOICES, Dimension.RATE)
         self.memory = ResourceRows("Bandwidth", LEVEL_CHOICES, Dimension.BANDWIDTH)
         form = form_layout()
@@ -57,6 +61,5 @@ class MachineDialog(PreviewDialog):
         except RoofdeskError as error:
             self.problem.setText(str(error))
             return
-        self.document.apply("Add machine", edits.add_machine, machine)
-        self.document.select([Ref("machine", machine.id)])
+        self.machine = machine
         super().accept()
