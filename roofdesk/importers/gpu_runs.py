@@ -9,9 +9,9 @@ import numpy as np
 from roofdesk.errors import ReadError
 from roofdesk.importers.columns import Groups, Rows
 from roofdesk.importers.counters import Derived, FormulaTable
-from roofdesk.importers.layouts import KERNEL
 from roofdesk.importers.numbers import in_range
-from roofdesk.importers.streaming import Scan
+from roofdesk.importers.streamed.layouts import KERNEL
+from roofdesk.importers.streamed.scanner import Scan
 from roofdesk.model import gaps, hardware
 from roofdesk.model.launches import MAX_LAUNCHES, Column, Launches, Mask
 from roofdesk.model.phrases import listed

@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -130,12 +131,12 @@ def parse_number(cell: str, decimal: str = ".") -> float:
 
 def parse_column(cells: Sequence[str], decimal: str = ".") -> Numbers:
     """`parse_number` for many cells."""
-    # Most columns are plain numbers, which need no test of their spelling.
-    with suppress(ValueError):
-        if decimal == ".":
-            return _split_off_bad(np.fromiter(map(float, cells), np.float64, len(cells)))
-        if "." not in "".join(cells):
-            return _split_off_bad(np.array([cell.replace(",", ".") for cell in cells], dtype=np.float64))
+    # Most columns are plain numbers, which the JSON decoder reads several times as fast as `float` does.
+    if decimal == "." or "." not in "".join(cells):
+        plain = cells if decimal == "." else [cell.replace(",", ".") for cell in cells]
+        with suppress(ValueError, msgspec.DecodeError):
+            if len(values := msgspec.json.decode(f"[{','.join(plain)}]", type=list[float])) == len(cells):
+                return Numbers(np.array(values, np.float64), np.empty(0, np.intp))
     parsed = {cell: _number_or_infinity(cell, decimal) for cell in set(cells)}
     return _split_off_bad(np.array([parsed[cell] for cell in cells], dtype=np.float64))
 

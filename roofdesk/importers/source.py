@@ -33,6 +33,8 @@ class Source:
     def head_bytes(self) -> bytes:
         if self.is_folder:
             return b""
+        if self.path.exists() and not self.path.is_file():
+            raise ReadError(self.path, "it is a pipe or a device, not a file", remedy="Save its contents to a file.")
         with self.path.open("rb") as file:
             return file.read(HEAD_BYTES)
 

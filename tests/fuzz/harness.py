@@ -7,9 +7,9 @@ from unittest.mock import patch
 
 from roofdesk.errors import RoofdeskError
 from roofdesk.figure.build import draw
-from roofdesk.importers import blocks, streaming
 from roofdesk.importers.contract import NeedsChoice, ReadOptions
 from roofdesk.importers.registry import read_path
+from roofdesk.importers.streamed import blocks, scanner
 from roofdesk.model import formula, units
 from roofdesk.model.points import place
 from roofdesk.service.loading import InputOptions, add_inputs
@@ -84,7 +84,7 @@ def use(imported, folder, *, in_full=True):
 def tiny_blocks():
     """Sends even a small file down the path for large ones."""
     with (
-        patch.multiple(streaming, SMALL_FILE_BYTES=0),
+        patch.multiple(scanner, SMALL_FILE_BYTES=0),
         patch.multiple(blocks, FIRST_BLOCK_BYTES=1, BLOCK_BYTES=700),
     ):
         yield
@@ -95,7 +95,7 @@ def check_both_paths(path, data):
         imported = read(path, data)
         return imported and ([(run.launches, run.provenance) for run in imported.runs], imported.kernels)
 
-    with patch.multiple(streaming, FIRST_ROWS=2):
+    with patch.multiple(scanner, FIRST_ROWS=2):
         whole = outcome()
         with tiny_blocks():
             assert outcome() == whole

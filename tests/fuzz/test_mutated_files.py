@@ -75,6 +75,14 @@ def test_small_and_large_files_are_read_alike(path, name):
         harness.check_both_paths(path, mutated(SEEDS[name].data, chance))
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("1,000,000", "1,\r0,000"), ("_op_ffma", '_op",ffma'), ('1,000,000"', '1,000,000""')]
+)
+def test_damage_in_the_last_cells_is_read_alike(path, old, new):
+    start, _, end = SEEDS["ncu with rules" if "\r" in new else "ncu long"].content.rpartition(old)
+    harness.check_both_paths(path, (start + new + end).encode())
+
+
 PIECES = [*"019.,'eE-+*/^()nkMBs%×²٣_j", "Gi", "FLOP", "log2", "min", "1e308"]
 
 

@@ -5,9 +5,9 @@ import io
 
 import pytest
 
-from roofdesk.importers import blocks, streaming
 from roofdesk.importers.contract import ReadOptions
 from roofdesk.importers.registry import read_path
+from roofdesk.importers.streamed import blocks, scanner
 from roofdesk.model.points import place
 
 
@@ -23,7 +23,7 @@ def records_text(records):
 
 
 def use_tiny_blocks(monkeypatch, size=700):
-    monkeypatch.setattr(streaming, "SMALL_FILE_BYTES", 0)
+    monkeypatch.setattr(scanner, "SMALL_FILE_BYTES", 0)
     monkeypatch.setattr(blocks, "FIRST_BLOCK_BYTES", 1)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", size)
 

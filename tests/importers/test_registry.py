@@ -1,8 +1,10 @@
+import os
 import subprocess
 import sys
 
 import pytest
 
+from roofdesk.errors import ReadError
 from roofdesk.importers.registry import importer_for, read_path
 from roofdesk.importers.source import Source
 from roofdesk.importers.table import reader
@@ -38,3 +40,10 @@ def test_a_small_table_loads_no_other_importer(tmp_path):
 def test_tables_are_found_after_any_amount_of_output(tmp_path, name, lines):
     (tmp_path / "log").write_text("step done\n" * lines + SEEDS[name].content)
     assert "FP64" in read_path(tmp_path / "log").runs[0].launches.amounts
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_by_name(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ReadError, match="it is a pipe"):
+        read_path(tmp_path / "pipe")

@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.ncu_input import write
 from roofdesk.errors import Cancelled, ReadError
-from roofdesk.importers import streaming
 from roofdesk.importers.contract import ReadOptions
 from roofdesk.importers.registry import read_path
+from roofdesk.importers.streamed import scanner
 from tests.importers.gpu_files import (
     AMD_WORK,
     NCU_AMOUNTS,
@@ -130,7 +130,7 @@ def test_a_large_read_reports_progress_and_can_be_cancelled(tmp_path, monkeypatc
 
 def test_too_many_rows_are_refused_early(tmp_path, monkeypatch):
     use_tiny_blocks(monkeypatch, 5000)
-    monkeypatch.setattr(streaming, "MAX_ROWS", 100)
+    monkeypatch.setattr(scanner, "MAX_ROWS", 100)
     write(tmp_path / "run.csv", launches=400, kernels=5)
     shares = [0]
     with pytest.raises(ReadError, match="limit of 100 rows"):

@@ -14,12 +14,12 @@ from roofdesk.importers.columns import Groups, Rows
 from roofdesk.importers.contract import Choice, Imported, ReadOptions
 from roofdesk.importers.counters import Derived, Formula, derive
 from roofdesk.importers.gpu_runs import SECONDS, Advice, by_device, launches_of
-from roofdesk.importers.layouts import KERNEL
 from roofdesk.importers.nvidia import metrics
 from roofdesk.importers.nvidia.ceilings import machine_from
 from roofdesk.importers.nvidia.exports import CC, DEVICE_NAME, FORMAT, Export, is_transposed, read_export
 from roofdesk.importers.nvidia.metrics import DURATION, TENSOR_INSTRUCTIONS, TENSOR_PREFIX, instructions
 from roofdesk.importers.source import Source
+from roofdesk.importers.streamed.layouts import KERNEL
 from roofdesk.model import gaps, hardware
 from roofdesk.model.launches import Column, Launches, Mask
 from roofdesk.model.machines import Machine

@@ -21,10 +21,10 @@ from roofdesk.importers.gpu_runs import (
     launches_of,
     require_launches,
 )
-from roofdesk.importers.layouts import KERNEL, METRIC, VALUE, Format, Layout, locate
 from roofdesk.importers.numbers import decimal_mark, impossible, is_number, parse_column
 from roofdesk.importers.source import Source
-from roofdesk.importers.streaming import Fault, Scan, Table, scan
+from roofdesk.importers.streamed.layouts import KERNEL, METRIC, VALUE, Format, Layout, locate
+from roofdesk.importers.streamed.scanner import Fault, Scan, Table, scan
 from roofdesk.model import gaps
 from roofdesk.model.launches import Column
 from roofdesk.model.runs import Kernel, Provenance, Run

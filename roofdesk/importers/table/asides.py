@@ -14,7 +14,9 @@ from roofdesk.importers.table.layout import Table, name_lines
 from roofdesk.importers.table.titles import Title
 
 _TOTAL = r"(?:grand |sub-? ?)?totals?\b[ :]*(?:\(.*\)|all.*)?|std\.? ?dev\.?|standard deviation"
-_SUMMARY = r"(?:|sum|summe|gesamt|all|overall|average|avg|(?:geo)?mean|median|min|max|Σ)[ :.]*"
+_SUMMARY = (
+    r"(?:|sum|summe|gesamt|all|overall|average|avg|(?:geo)?mean|median|min|max|\N{GREEK SMALL LETTER SIGMA})[ :.]*"
+)
 _COMMENT = re.compile(r"#(?!(\d+|N/A|[A-Z/0]+[!?])$)").match
 _MAX_SUMMARIES = 200
 
@@ -59,7 +61,7 @@ def _notes(table: Table, measured: list[Cells], filled: NDArray[np.int_]) -> lis
 
 def _totals(table: Table, titles: Mapping[Cells, Title], measured: list[Cells], filled: NDArray[np.int_]) -> list[int]:
     names = next((column for column, title in titles.items() if title.use.meaning == "name"), table.columns[0]).texts
-    suspects = set(re.findall(f"\n({_TOTAL}|{_SUMMARY})(?=\n)", "\n".join(["", *names, ""]), re.IGNORECASE))
+    suspects = set(re.findall(f"\n({_TOTAL}|{_SUMMARY})(?=\n)", "\n".join(["", *names, ""]).lower()))
     if not suspects:
         return []
     parameters = [column for column, title in titles.items() if title.use.meaning == "tag" and not title.is_result]
@@ -67,7 +69,7 @@ def _totals(table: Table, titles: Mapping[Cells, Title], measured: list[Cells], 
     rows = [
         row
         for row, name in enumerate(names)
-        if name in suspects and filled[row] and (name or not any(column.texts[row] for column in parameters))
+        if name.lower() in suspects and filled[row] and (name or not any(column.texts[row] for column in parameters))
     ]
     totals: list[int] = []
     for row in rows[-_MAX_SUMMARIES:]:

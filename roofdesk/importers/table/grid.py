@@ -13,7 +13,7 @@ from roofdesk.importers import numbers
 from roofdesk.importers.delimited import DELIMITERS, Row, UnclosedQuote, read_rows, split_line
 from roofdesk.importers.source import Source
 from roofdesk.importers.table.cells import holds_number
-from roofdesk.importers.table.rows import Rows
+from roofdesk.importers.table.rows import CellRows
 from roofdesk.importers.table.titles import is_known_title
 
 MAX_ROWS = 1_000_000
@@ -40,7 +40,7 @@ _RULE = re.compile(r"[\s|:+=\u2500-\u257f-]*").fullmatch
 @dataclass(frozen=True)
 class Grid:
     path: Path
-    rows: Rows
+    rows: CellRows
     delimiter: str = ""
     """Empty for a sheet of a workbook."""
     sheet: str = ""
@@ -71,9 +71,9 @@ def split_text(path: Path, text: str, progress: Progress = no_progress, *, is_fi
     delimiter = find_delimiter(text) or ","
     notices: list[str] = []
     if delimiter in _SPLITTERS or _needs_csv_reader(text, delimiter):
-        rows = Rows.of(_rows(path, text, delimiter, progress, notices))
+        rows = CellRows.of(_rows(path, text, delimiter, progress, notices))
     else:
-        rows = Rows.split(text.strip(" "), delimiter)
+        rows = CellRows.split(text.strip(" "), delimiter)
     is_abrupt = is_file and not notices and not text.rstrip(" ").endswith(("\n", '"', "|"))
     return _checked(Grid(path, rows, delimiter, ends_abruptly=is_abrupt, notices=tuple(notices)))
 
@@ -152,7 +152,7 @@ def _sheets(path: Path) -> Iterator[Grid]:
                 first_line = sheet.start[0] + 1 if sheet.start else 1
                 rows = (Row(line, list(map(_as_text, row))) for line, row in enumerate(sheet.to_python(), first_line))
                 if filled := [row for row in rows if any(row.cells)]:
-                    yield _checked(Grid(path, Rows.of(filled), sheet=about.name))
+                    yield _checked(Grid(path, CellRows.of(filled), sheet=about.name))
     except calamine.CalamineError as error:
         remedy = "Save the table's sheet as CSV, or as a new workbook without a password."
         raise ReadError(path, f"the workbook cannot be opened ({error})", remedy=remedy) from error

@@ -8,7 +8,7 @@ from roofdesk.importers.delimited import Row
 from roofdesk.importers.table.cells import holds_number
 from roofdesk.importers.table.grid import SAMPLE_ROWS
 from roofdesk.importers.table.mapping import TableMapping
-from roofdesk.importers.table.rows import Rows
+from roofdesk.importers.table.rows import CellRows
 from roofdesk.importers.table.titles import is_known_title, is_unit_title, read_title
 
 
@@ -26,7 +26,7 @@ def is_wordy(row: Row) -> bool:
     return not any(map(holds_number, row.cells))
 
 
-def find_header(rows: Rows, mapping: TableMapping) -> tuple[int, int, list[str]] | None:
+def find_header(rows: CellRows, mapping: TableMapping) -> tuple[int, int, list[str]] | None:
     """Its first row, the row after it, and its titles."""
     candidates = []
     wordy = [is_wordy(row) for row in rows[:SAMPLE_ROWS]]
@@ -79,7 +79,7 @@ def _stacked(upper: list[str], lower: list[str]) -> list[str]:
     return titles
 
 
-def turned_over(rows: Rows, titles: Sequence[str], mapping: TableMapping) -> list[Row] | None:
+def turned_over(rows: CellRows, titles: Sequence[str], mapping: TableMapping) -> list[Row] | None:
     """The table turned over, if its quantities run down the side and its kernels along the top."""
     wide = [row for row in rows[:SAMPLE_ROWS] if sum(map(bool, row.cells[1:]))]
     start = min((next(i for i, cell in enumerate(row.cells) if cell) for row in wide), default=0)

@@ -15,7 +15,7 @@ from roofdesk.importers.table.grid import ALIGNED, MAX_CELLS, SAMPLE_ROWS, SPACE
 from roofdesk.importers.table.header import are_titles, clean_title, find_header, is_wordy, turned_over
 from roofdesk.importers.table.mapping import TableMapping
 from roofdesk.importers.table.reshaping import reshaped
-from roofdesk.importers.table.rows import Rows
+from roofdesk.importers.table.rows import CellRows
 from roofdesk.importers.table.titles import read_title
 
 
@@ -47,7 +47,7 @@ def find_table(grid: Grid, mapping: TableMapping) -> Table:
     rows = grid.rows
     found = find_header(rows, mapping) if mapping.header else None
     if mapping.header and (turned := turned_over(rows, found[2] if found else [], mapping)):
-        rows, found = Rows.of(turned), (0, 1, turned[0].cells)
+        rows, found = CellRows.of(turned), (0, 1, turned[0].cells)
         grid = replace(grid, ends_abruptly=False)
     if found:
         first, after, titles = found
@@ -73,7 +73,7 @@ def find_table(grid: Grid, mapping: TableMapping) -> Table:
     return Table(grid.path, columns, body.lines.tolist(), header_line, grid.delimiter, tuple(notices))
 
 
-def _until_next_table(body: Rows, header: Rows, notices: list[str]) -> Rows:
+def _until_next_table(body: CellRows, header: CellRows, notices: list[str]) -> CellRows:
     """The rows without repeats of the header, up to any other header: its columns may be in other units."""
     numeric = next((row for row in body[:SAMPLE_ROWS] if not is_wordy(row)), None)
     if numeric is None:
@@ -94,7 +94,7 @@ def _until_next_table(body: Rows, header: Rows, notices: list[str]) -> Rows:
     return body.take(kept)
 
 
-def _with_row_labels(titles: list[str], body: Rows) -> list[str]:
+def _with_row_labels(titles: list[str], body: CellRows) -> list[str]:
     """R and pandas give their column of row labels no place in the header."""
     sample = body[:SAMPLE_ROWS]
     if not sample or not titles[0] or any(len(row.cells) != len(titles) + 1 or not row.cells[-1] for row in sample):
@@ -105,7 +105,7 @@ def _with_row_labels(titles: list[str], body: Rows) -> list[str]:
     return ["index" if is_count else "name", *titles] if is_count or is_name else titles
 
 
-def _fitted(body: Rows, titles: list[str], grid: Grid, notices: list[str]) -> Rows:
+def _fitted(body: CellRows, titles: list[str], grid: Grid, notices: list[str]) -> CellRows:
     """The rows at the header's width, without those whose cells may have slipped into other columns."""
     width = len(titles)
     if width * len(body) > MAX_CELLS:
@@ -134,10 +134,10 @@ def _fitted(body: Rows, titles: list[str], grid: Grid, notices: list[str]) -> Ro
             f"{name_lines(slipped)}: left out, as the cells do not match the {width} columns of the header. "
             "Put quotes round any value that holds the separator."
         )
-    return Rows.of(fitted)
+    return CellRows.of(fitted)
 
 
-def _is_cut(body: Rows, width: int) -> bool:
+def _is_cut(body: CellRows, width: int) -> bool:
     """A last line that is short of cells, or of the decimals that every other row pads with zeros."""
     last = body[-1].cells
     if len(last) < width:

@@ -12,18 +12,18 @@ from roofdesk.importers.numbers import is_number
 from roofdesk.importers.table.cells import holds_number
 from roofdesk.importers.table.grid import MAX_COLUMNS
 from roofdesk.importers.table.mapping import BY_LEVEL, DIMENSIONS
-from roofdesk.importers.table.rows import Rows
+from roofdesk.importers.table.rows import CellRows
 from roofdesk.importers.table.titles import is_metric_title, is_unit_title, is_value_title, read_title
 from roofdesk.model import hardware
 from roofdesk.model.units import unit_scale
 
 
-def reshaped(path: Path, titles: list[str], body: Rows) -> tuple[list[str], Rows]:
+def reshaped(path: Path, titles: list[str], body: CellRows) -> tuple[list[str], CellRows]:
     titles, body = _from_row_per_level(*_from_long_form(path, titles, body))
     return titles, _with_units_in_cells(titles, body)
 
 
-def _from_long_form(path: Path, titles: list[str], body: Rows) -> tuple[list[str], Rows]:
+def _from_long_form(path: Path, titles: list[str], body: CellRows) -> tuple[list[str], CellRows]:
     """A column for each metric, where the table has a row for each."""
     metric, value, unit = (
         next((index for index, title in enumerate(titles) if matches(title)), None)
@@ -41,7 +41,7 @@ def _from_long_form(path: Path, titles: list[str], body: Rows) -> tuple[list[str
     return _pivot(titles, body, {metric, value, unit}, [spread(row.cells) for row in body])
 
 
-def _with_units_in_cells(titles: list[str], body: Rows) -> Rows:
+def _with_units_in_cells(titles: list[str], body: CellRows) -> CellRows:
     """Hands a column of units, such as Google Benchmark's time_unit, to the columns of its kind that name none."""
     for source, title in enumerate(titles):
         if re.search(r"(^|[ _])units?$", title, re.IGNORECASE) and holds_number(f"1 {body[0].cells[source]}"):
@@ -53,7 +53,7 @@ def _with_units_in_cells(titles: list[str], body: Rows) -> Rows:
                     and read_title(other).doubt
                     and unit_scale(body[0].cells[source], dimension)
                 ):
-                    body = Rows.of(_with_unit(row, target, row.cells[source]) for row in body)
+                    body = CellRows.of(_with_unit(row, target, row.cells[source]) for row in body)
     return body
 
 
@@ -64,7 +64,7 @@ def _with_unit(row: Row, index: int, unit: str) -> Row:
     )
 
 
-def _from_row_per_level(titles: list[str], body: Rows) -> tuple[list[str], Rows]:
+def _from_row_per_level(titles: list[str], body: CellRows) -> tuple[list[str], CellRows]:
     """A column for each memory level, where the table has a row for each."""
     by_level = [index for index, title in enumerate(titles) if read_title(title).use.meaning in BY_LEVEL]
     if not by_level or any(read_title(titles[index]).use.resource for index in by_level):
@@ -81,8 +81,8 @@ def _from_row_per_level(titles: list[str], body: Rows) -> tuple[list[str], Rows]
 
 
 def _pivot(
-    titles: list[str], body: Rows, used: Iterable[int | None], spread: list[dict[str, str]]
-) -> tuple[list[str], Rows]:
+    titles: list[str], body: CellRows, used: Iterable[int | None], spread: list[dict[str, str]]
+) -> tuple[list[str], CellRows]:
     """Rows that agree in all other columns become one. A title that comes round again starts the next."""
     kept = sorted(set(range(len(titles))).difference(used))
     kept = [index for index in kept if not read_title(titles[index]).is_result or titles[index].casefold() == "id"]
@@ -94,4 +94,4 @@ def _pivot(
         merged.setdefault((key, seen[key, tuple(values)]), (row.line, {}))[1].update(values)
     added = list(dict.fromkeys(chain.from_iterable(spread)))
     rows = [Row(line, [*key, *(values.get(t, "") for t in added)]) for (key, _), (line, values) in merged.items()]
-    return [*(titles[index] for index in kept), *added], Rows.of(rows)
+    return [*(titles[index] for index in kept), *added], CellRows.of(rows)

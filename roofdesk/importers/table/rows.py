@@ -12,7 +12,7 @@ from roofdesk.importers.delimited import Row
 
 
 @dataclass(frozen=True, eq=False)
-class Rows(Sequence[Row]):
+class CellRows(Sequence[Row]):
     """They may differ in width."""
 
     lines: NDArray[np.intp]
@@ -22,21 +22,21 @@ class Rows(Sequence[Row]):
     cells: NDArray[np.object_]
 
     @staticmethod
-    def of(rows: Iterable[Row]) -> "Rows":
+    def of(rows: Iterable[Row]) -> "CellRows":
         rows = list(rows)
         widths = np.array([len(row.cells) for row in rows], np.intp)
         cells = np.fromiter(chain.from_iterable(row.cells for row in rows), object)
-        return Rows(np.array([row.line for row in rows], np.intp), np.cumsum(widths) - widths, widths, cells)
+        return CellRows(np.array([row.line for row in rows], np.intp), np.cumsum(widths) - widths, widths, cells)
 
     @staticmethod
-    def split(text: str, delimiter: str) -> "Rows":
+    def split(text: str, delimiter: str) -> "CellRows":
         """The lines that hold anything, of a text that has no quotes and no blanks round its cells."""
         data = np.frombuffer(text.encode(errors="replace") + b"\n", np.uint8)
         cell_ends = np.flatnonzero((data == ord(delimiter)) | (data == ord("\n")))
         last_cells = np.flatnonzero(data[cell_ends] == ord("\n"))
         widths = np.diff(last_cells, prepend=-1)
         cells = np.fromiter(text.replace("\n", delimiter).split(delimiter), object, len(cell_ends))
-        rows = Rows(np.arange(1, len(widths) + 1), last_cells + 1 - widths, widths, cells)
+        rows = CellRows(np.arange(1, len(widths) + 1), last_cells + 1 - widths, widths, cells)
         return rows.take(np.diff(cell_ends[last_cells], prepend=-1) > widths)
 
     def __len__(self) -> int:
@@ -45,8 +45,8 @@ class Rows(Sequence[Row]):
     @overload
     def __getitem__(self, index: int) -> Row: ...
     @overload
-    def __getitem__(self, index: slice) -> "Rows": ...
-    def __getitem__(self, index: int | slice) -> "Row | Rows":
+    def __getitem__(self, index: slice) -> "CellRows": ...
+    def __getitem__(self, index: int | slice) -> "Row | CellRows":
         if isinstance(index, slice):
             return self.take(index)
         start = self.starts.item(index)
@@ -56,7 +56,7 @@ class Rows(Sequence[Row]):
         for line, start, width in zip(self.lines.tolist(), self.starts.tolist(), self.widths.tolist(), strict=True):
             yield Row(line, self.cells[start : start + width].tolist())
 
-    def take(self, rows: slice | NDArray[Any]) -> "Rows":
+    def take(self, rows: slice | NDArray[Any]) -> "CellRows":
         return replace(self, lines=self.lines[rows], starts=self.starts[rows], widths=self.widths[rows])
 
     def column(self, position: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""The fast path of `streaming`: a large file as blocks of whole lines, parsed on several cores."""
+"""The fast path of `scanner`: a large file as blocks of whole lines, parsed on several cores."""
 
 import gzip
 import io
@@ -13,13 +13,13 @@ from typing import Any
 import pyarrow as pa
 
 from roofdesk.errors import Progress, ReadError
-from roofdesk.importers.block_parser import Parsed, buffer_of, parse_block
 from roofdesk.importers.columns import Rows
 from roofdesk.importers.source import Source
-from roofdesk.importers.streaming import Scan
+from roofdesk.importers.streamed.block_parser import Parsed, buffer_of, parse_block
+from roofdesk.importers.streamed.scanner import Scan
 
-FIRST_BLOCK_BYTES = 1 << 15
-"""They start small, because those up to the first row are read in Python."""
+FIRST_BLOCK_BYTES = 1 << 16
+"""They start small, because those up to the end of the first rows are read in Python."""
 BLOCK_BYTES = 1 << 23
 _LONGEST_LINE_BYTES = 1 << 22
 _WORKERS = min(4, os.cpu_count() or 1)
@@ -87,7 +87,7 @@ def _plain_blocks(file: io.BufferedIOBase) -> Iterator[Any]:
         rest = file.readline(_LONGEST_LINE_BYTES)
         view[filled : filled + len(rest)] = rest
         yield block.slice(0, filled + len(rest))
-        size = min(16 * size, BLOCK_BYTES)
+        size = min(4 * size, BLOCK_BYTES)
 
 
 def _transcoded_blocks(file: Any, encoding: str) -> Iterator[Any]:
@@ -95,4 +95,4 @@ def _transcoded_blocks(file: Any, encoding: str) -> Iterator[Any]:
     with io.TextIOWrapper(file, encoding or "utf_8", "replace") as text:
         while lines := text.read(size) + text.readline():
             yield buffer_of(lines)
-            size = min(16 * size, BLOCK_BYTES)
+            size = min(4 * size, BLOCK_BYTES)

@@ -1,4 +1,4 @@
-"""How an importer tells `streaming` which tables it knows, and which of their columns it wants."""
+"""How an importer tells `scanner` which tables it knows, and which of their columns it wants."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from functools import cached_property
 from roofdesk.importers.delimited import find_header
 
 KERNEL, METRIC, UNIT, VALUE = "kernel", "metric", "unit", "value"
-"""The names of the columns that `streaming` itself looks at."""
+"""The names of the columns that `scanner` itself looks at."""
 
 _MOST_HEADER_CANDIDATES = 50
 

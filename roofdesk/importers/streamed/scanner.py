@@ -19,7 +19,6 @@ import numpy as np
 from roofdesk.errors import Progress, ReadError
 from roofdesk.importers.columns import Indices, Labels, Rows
 from roofdesk.importers.delimited import Row
-from roofdesk.importers.layouts import KERNEL, METRIC, UNIT, VALUE, Format, Layout
 from roofdesk.importers.numbers import (
     Numbers,
     decimal_mark,
@@ -29,6 +28,7 @@ from roofdesk.importers.numbers import (
     parse_column,
 )
 from roofdesk.importers.source import Source
+from roofdesk.importers.streamed.layouts import KERNEL, METRIC, UNIT, VALUE, Format, Layout
 
 SMALL_FILE_BYTES = 3 << 20
 """Below this, reading in Python takes less time than loading pyarrow."""
@@ -38,7 +38,7 @@ _LOG_LINE = re.compile(r'"?==\w+==')
 _INSTANCE_COUNT = re.compile(r"\s*\{\d+\}$")
 _GROUPING = re.compile(r"(?<!\d{4})[\s,.'](?=\d{3}(?![\dEe]))")
 _COARSEST_TIMESTAMP_EXPONENT = 3
-FIRST_ROWS = 200
+FIRST_ROWS = 100
 """Of each table. They alone show how it is written, so that the size of the blocks makes no difference."""
 _INDIVISIBLE_UNITS = frozenset({"inst", "byte", "sector", "ns", "nsecond"})
 
@@ -271,7 +271,7 @@ def scan(source: Source, file_format: Format, progress: Progress) -> Scan:
     if source.path.stat().st_size < SMALL_FILE_BYTES and source.path.suffix != ".gz":
         result.read_text(source.text())
     else:
-        from roofdesk.importers.blocks import read_blocks
+        from roofdesk.importers.streamed.blocks import read_blocks
 
         read_blocks(source, result, progress)
     result.finish_rows()

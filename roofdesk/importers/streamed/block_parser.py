@@ -1,4 +1,4 @@
-"""Parses the regular rows in a block of lines with pyarrow, and leaves whatever is doubtful to `streaming`.
+"""Parses the regular rows in a block of lines with pyarrow, and leaves whatever is doubtful to `scanner`.
 
 Arrays cross to numpy as buffers: pyarrow's own conversions import pandas where it is installed.
 """
@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from roofdesk.importers.columns import Indices, Labels, Rows
-from roofdesk.importers.layouts import KERNEL, METRIC, VALUE
 from roofdesk.importers.numbers import Numbers, parse_arrow_column
-from roofdesk.importers.streaming import Shape, split_row
+from roofdesk.importers.streamed.layouts import KERNEL, METRIC, VALUE
+from roofdesk.importers.streamed.scanner import Shape, split_row
 from roofdesk.model.launches import Codes, Column
 
 _REPEATING_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -60,8 +60,6 @@ def parse_block(block: Any, shape: Shape | None) -> Parsed | None:
     # Another table's header can have the usual width, but then it has words where numbers belong.
     wordy = {int(line) for name, parsed in numbers.items() if name != VALUE for line in lines[parsed.bad]}
     possible_headers = [*other_lines.values(), *(_line(block, line_ends, line) for line in wordy)]
-    if any("\r" in text for text in possible_headers):  # Progress bars end their lines so.
-        return None
     return Parsed(shape, Rows(lines, labels, spans), numbers, other_lines, possible_headers)
 
 
@@ -72,7 +70,18 @@ def buffer_of(text: str) -> Any:
 
 
 def _needs_tidying(text: str) -> bool:
-    return text != text.strip() or text.startswith(('"', "==")) or text.endswith('"') or "\r" in text
+    return text != text.strip() or text.startswith(('"', "==")) or text.endswith('"')
+
+
+def _require_no_lone_returns(texts: Any) -> None:
+    """Progress bars end their lines so, and only Python counts those as lines."""
+    if pc.any(pc.match_substring_regex(texts.view(pa.binary()), r"\r([^\n]|$)")).as_py():
+        raise ValueError("a line ends in a carriage return")
+
+
+def _as_strings(block: Any, ends: Indices) -> Any:
+    offsets = pa.py_buffer(np.append(0, ends).astype(np.int32))
+    return pa.Array.from_buffers(pa.string(), len(ends), [None, offsets, block])
 
 
 def _line_ends(block: Any) -> Indices:
@@ -88,6 +97,7 @@ def _line(block: Any, line_ends: Indices, index: int) -> str:
 
 def _split(block: Any, line_ends: Indices, shape: Shape) -> _Cells:
     """Raises ValueError unless there are regular rows, and each is one line."""
+    _require_no_lone_returns(_as_strings(block, line_ends[-1:]))
     other_lines: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
@@ -123,12 +133,12 @@ def _split_from_end(block: Any, line_ends: Indices, shape: Shape) -> _Cells | No
     if not layout.is_ragged or max(layout.positions) != layout.numbers[VALUE]:
         return None
     first, last = layout.labels[METRIC], layout.numbers[VALUE]
-    offsets = pa.py_buffer(np.append(0, line_ends).astype(np.int32))
-    lines = pa.Array.from_buffers(pa.string(), len(line_ends), [None, offsets, block])
+    lines = _as_strings(block, line_ends)
     pieces = pc.split_pattern(lines, f'"{shape.delimiter}"', max_splits=last - first + 1, reverse=True).values
     if len(pieces) != len(lines) * (last - first + 2):
         return None
     encoded = pc.dictionary_encode(pieces)
+    _require_no_lone_returns(encoded.dictionary)
     codes = _codes(encoded).reshape(len(lines), -1)
     starts = _used(codes[:, 0], encoded.dictionary)
     start_lines = buffer_of('"\n'.join([*starts.dictionary.to_pylist(), ""]))
@@ -139,10 +149,11 @@ def _split_from_end(block: Any, line_ends: Indices, shape: Shape) -> _Cells | No
     rows = is_regular[_codes(starts)]
     head_of_row = _indices((np.cumsum(is_regular) - 1)[_codes(starts)[rows]])
     columns = {position: column.take(head_of_row) for position, column in heads.columns.items()}
-    for position in set(layout.positions) - columns.keys():
-        columns[position] = _used(codes[rows, position - first + 1], encoded.dictionary)
+    columns |= {at: _used(codes[rows, at - first + 1], encoded.dictionary) for at in range(first, last + 1)}
     values = pc.ascii_rtrim(columns[last].dictionary, f"{shape.delimiter}\r\n")
-    if not pc.all(pc.ends_with(values, '"')).as_py():
+    # Any quote but the one that closes the value is damage, or hides where a cell begins.
+    has_quote = any(pc.any(pc.match_substring(columns[at].dictionary, '"')).as_py() for at in range(first, last))
+    if has_quote or not pc.all(pc.match_substring_regex(values, '^[^"]*"$')).as_py():
         return None
     columns[last] = pa.DictionaryArray.from_arrays(columns[last].indices, pc.ascii_rtrim(values, '"'), safe=False)
     return _Cells(columns, {line: _line(block, line_ends, line) for line in np.flatnonzero(~rows).tolist()})
