@@ -51,8 +51,10 @@ def add_inputs(base: Project | None, inputs: Sequence[Project | Imported], optio
     """
     session = next((item for item in inputs if isinstance(item, Project)), None) if base is None else None
     project = base or _with_distinct_names(session or Project())
+    # A run that the base has already is left out, unless it is a part to join.
+    held = Project() if base is None or options.join else base
     parts = [
-        Imported(tuple(project.runs.values()), project.kernels) if item is session else _as_imported(item, base)
+        Imported(tuple(project.runs.values()), project.kernels) if item is session else _as_imported(item, held)
         for item in inputs
     ]
     # Ceilings given beside a profile are meant for it. A machine that is merely spare in a session is not.
@@ -91,18 +93,17 @@ def _with_distinct_names(session: Project) -> Project:
     return replace(session, machines=machines)
 
 
-def _as_imported(item: Project | Imported, base: Project | None) -> Imported:
+def _as_imported(item: Project | Imported, held: Project) -> Imported:
     """A further session's runs and machines, under ids of their own: it may be a changed copy of the first."""
     if isinstance(item, Imported):
         return item
-    base = base or Project()
     machines = {key: edits.fresh_copy(machine) for key, machine in item.machines.items()}
     runs = tuple(
         replace(run, id=new_id(), machine_id=machines[run.machine_id].id if run.machine_id else "")
         for run in item.runs.values()
-        if base.runs.get(run.id) != run or base.machine_of(run) != item.machine_of(run)
+        if held.runs.get(run.id) != run or held.machine_of(run) != item.machine_of(run)
     )
-    left = (item.annotations.keys() - base.annotations.keys()) or (item.threads.keys() - base.threads.keys())
+    left = (item.annotations.keys() - held.annotations.keys()) or (item.threads.keys() - held.threads.keys())
     notice = "Only machines and runs are taken from a second session. roofdesk merge also takes notes and threads."
     return Imported(runs, item.kernels, tuple(machines.values()), (notice,) if left else ())
 
@@ -141,7 +142,10 @@ class _Placing:
     def place(self, runs: list[Run]) -> list[Run]:
         options, project = self._options, self._project
         if options.machine is not None:
-            chosen = resolve_machine(options.machine, (), project, self._found.machines)
+            # A file of ceilings among the inputs outranks a catalogue machine of the same name.
+            taken = {machine.name.casefold() for machine in project.machines.values()}
+            given = [machine for machine in self._beside if machine.name.casefold() not in taken]
+            chosen = resolve_machine(options.machine, (), edits.put(project, *given), self._found.machines)
             self.machines = {machine.id: machine for machine in (chosen, *standalone_machines(self._found))}
             runs, targets = [replace(run, machine_id=chosen.id) for run in runs], [chosen.id]
         else:

@@ -29,10 +29,14 @@ def resolve_machine(
     """
     if name_or_file is None and not ceilings:
         raise RoofdeskError('Give a machine: --machine "H100 SXM", or --ceiling "FP32=200 GFLOP/s" and so on.')
-    if name_or_file is None or isinstance(name_or_file, Machine):
-        machine = name_or_file or Machine(TYPED_MACHINE)
+    own = project.machines if project else {}
+    if name_or_file is None:
+        machine = Machine(TYPED_MACHINE)
+    elif isinstance(name_or_file, Machine):
+        is_altered = own.get(name_or_file.id, name_or_file) != name_or_file
+        machine = edits.fresh_copy(name_or_file) if is_altered else name_or_file
     else:
-        machine = _find(str(name_or_file), (project or Project()).machines.values(), incoming)
+        machine = _find(str(name_or_file), own.values(), incoming)
     scratch = edits.put(Project(), machine)
     for text in ceilings:
         scratch = edits.set_ceiling(scratch, machine.id, parse_ceiling(text))
@@ -52,7 +56,8 @@ def _find(name: str, own: Collection[Machine], incoming: Collection[Machine]) ->
         # Before any partial match: "M5" must not be taken for a session's "M5 Max".
         machine = find_machine(name)
     except RoofdeskError:
-        fitting = [machine for machine in (*own, *incoming) if _words(name) and _words(name) <= _words(machine.name)]
+        known = {machine.id: machine for machine in (*own, *incoming)}.values()
+        fitting = [machine for machine in known if _words(name) and _words(name) <= _words(machine.name)]
         if machine := named(name, incoming) or (fitting[0] if len(fitting) == 1 else None):
             return machine
         if fitting:

@@ -178,3 +178,30 @@ def test_merge_replaces_its_own_output_but_not_work_done_on_it(run):
     assert len(api.load("both").runs) == 2
     run("merge", "a", "b", "-o", "both", "--prefer", "ours", "--force")
     assert bandwidths(run, "both") == [("old", 60)]
+
+
+def test_a_file_of_ceilings_outranks_the_catalogue_machine_of_its_name(run):
+    files = machine_file("H100 SXM", 2900), machine_file("other", 10)
+    assert bandwidths(run, "old.csv", *files, "--machine", "h100 sxm") == [("old", 2900)]
+
+
+def test_an_altered_copy_of_the_projects_machine_is_another_machine():
+    project = api.load("old.csv", ceilings=["FP32=200 GFLOP/s", "DRAM=50 GB/s"])
+    faster = api.resolve_machine(next(iter(project.machines.values())), ["DRAM=100 GB/s"])
+    assert api.what_if(project, "dot", machine=faster)["bound_gain"] == approx(2)
+    kernels = api.analyze(api.add(project, "new.csv", machine=faster))["kernels"]
+    assert [kernel["fraction_of_roof"] for kernel in kernels] == approx([0.8, 0.4])
+
+
+def test_a_session_can_be_completed_in_place(run, folder):
+    (folder / "work.csv").write_text("kernel,flop,bytes\ndot,2e9,8e9\n")
+    (folder / "times.csv").write_text("kernel,seconds\ndot,0.2\n")
+    run("import", "work.csv", "-o", "s", *dram(50))
+    run("import", "s", "times.csv", "--join", "-o", "s", "--run", "whole")
+    assert bandwidths(run, "s") == [("work", None), ("whole", 50)]
+
+
+def test_a_workload_with_a_bandwidth_alone_has_a_partial_bound(run):
+    result = run("workload", "dot", *dram(50), "--json")
+    assert result["kernels"][0]["attainable_flop_per_s"] == approx(12.5e9)
+    assert "partial" in result["notices"][0]
