@@ -1,4 +1,7 @@
-"""Writes the tutorial's synthetic profiles and takes its screenshots: xvfb-run python docs/make_tutorial.py"""
+"""Writes the tutorial's synthetic profiles, and takes its screenshots and the README's.
+
+xvfb-run -a -s "-screen 0 2560x1440x24" python docs/make_tutorial.py
+"""
 
 import csv
 import os
@@ -49,7 +52,8 @@ def main() -> None:
         write_profile(DOCS / "examples" / f"{name}.csv", at) for at, name in enumerate(("baseline", "tuned"))
     )
     window = app.start()
-    window.resize(1366, 768)
+    window.showNormal()
+    window.resize(1366, 790)
     document = window.document
 
     def settle() -> None:
@@ -70,12 +74,15 @@ def main() -> None:
     worst = document.selection[0]
     note = Annotation("note", document.figure_id, Anchor("point", worst.id, worst.run_id), text="Tile this first")
     document.apply("Add note", edits.put, note)
-    shoot("window", window)
+    shoot("tutorial-diagnosis", window)
 
     window.open_paths([after])
     settle()
     QApplication.activeModalWidget().accept()
     settle()
+    document.select([worst])
+    window.commands["view.ranking"].trigger()
+    shoot("window", window)
     window.commands["view.comparison"].trigger()
     window.commands["view.dark"].trigger()
     shoot("tutorial-compare", window)
@@ -90,5 +97,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
-        os.environ["ROOFDESK_HOME"] = home
+        os.environ |= {"ROOFDESK_HOME": home, "QT_SCALE_FACTOR": "1.5"}
         main()

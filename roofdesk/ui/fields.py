@@ -174,6 +174,11 @@ class ChoiceField(QComboBox):
     def _on_activated(self) -> None:
         self.committed.emit(self.value())
 
+    def showPopup(self) -> None:
+        # A narrow field must not cut its choices short.
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 520))
+        super().showPopup()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Scrolling a panel must not edit whatever passes under the pointer.
         event.ignore()

@@ -19,6 +19,8 @@ class Job:
     on_done: Callable[[Any], object]
     on_error: Callable[[RoofdeskError], object] | None
     cancellable: bool
+    writes_file: bool
+    """The user may cancel it, but closing the window waits for it."""
     done: float = 0.0
     cancelled: bool = False
     thread: threading.Thread = field(init=False)
@@ -51,9 +53,10 @@ class Jobs(QObject):
         on_error: Callable[[RoofdeskError], object] | None = None,
         *,
         cancellable: bool = True,
+        writes_file: bool = False,
     ) -> Job:
         """Run `work` on a thread. One of the callbacks follows on the main thread, unless it is cancelled."""
-        job = Job(label, on_done, on_error, cancellable)
+        job = Job(label, on_done, on_error, cancellable, writes_file)
         job.thread = threading.Thread(target=self._run, args=(job, work), name=label or None)
         self.running.append(job)
         job.thread.start()
@@ -61,8 +64,10 @@ class Jobs(QObject):
         return job
 
     def cancel_all(self) -> None:
+        """But those that write a file which the user has asked for."""
         for job in self.running:
-            job.cancel()
+            if not job.writes_file:
+                job.cancel()
 
     def wait(self) -> None:
         """Block until every job has ended and its callback has run. Qt aborts if a thread outlives the window."""

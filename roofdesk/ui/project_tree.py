@@ -113,6 +113,7 @@ class ProjectTree(Panel):
         self._in_sight: set[str] = set()
         self.tree = tree = QTreeWidget(self)
         tree.setAccessibleName("Project")
+        tree.setObjectName("project")
         tree.setHeaderHidden(True)
         tree.setFrameShape(QTreeWidget.Shape.NoFrame)
         tree.setIndentation(11)

@@ -74,6 +74,8 @@ class Welcome(QFrame):
         self.starts: dict[str, QCommandLinkButton] = {}
         for position, (action_id, picture, text, description) in enumerate(_STARTS):
             button = self.starts[action_id] = QCommandLinkButton(text, description)
+            # So that Enter presses it, as well as the space bar.
+            button.setAutoDefault(True)
             button.setIcon(icon(picture))
             button.setIconSize(QSize(22, 22))
             button.setToolTip(commands[action_id].toolTip())

@@ -124,7 +124,7 @@ class Workspace(QSplitter):
         for panel in self._panels.values():
             panel.show()
         self._upper.setSizes([220, 820])
-        self._middle.setSizes([500, 175])
+        self._middle.setSizes([490, 184])
         self.setSizes([1045, 305])
 
     def save_layout(self) -> None:

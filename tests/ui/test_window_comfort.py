@@ -173,6 +173,18 @@ def test_a_figure_with_another_run_is_not_offered_the_earlier_file(app, monkeypa
     assert offered == ["run-roofline.pdf", str(tmp_path / "a.pdf"), "run-vs-tuned-roofline.pdf"]
 
 
+def test_the_export_dialog_keeps_showing_the_last_exports_axes(app, monkeypatch, tmp_path):
+    app.load(textbook())
+    monkeypatch.setattr(app.window.desk, "ask_file_to_save", lambda *_: tmp_path / "a.pdf")
+    app.press("Ctrl+E")
+    app.click(app.dialog().export_button)
+    app.press("Ctrl+E")
+    ranges = app.dialog().ranges
+    ranges.setCurrentText("Same axes as last export")
+    ranges.choose(ranges.value())
+    assert ranges.currentText() == "Same axes as last export"
+
+
 def test_enter_on_the_blank_form_after_add_another_closes_it(app):
     app.load(textbook())
     app.press("Ctrl+K")
@@ -183,6 +195,11 @@ def test_enter_on_the_blank_form_after_add_another_closes_it(app):
     app.click(dialog.another_button)
     app.click(dialog.accept_button)
     assert (app.dialog(), len(app.project.kernels)) == (None, 4)
+
+
+def test_enter_presses_a_card_of_the_welcome_page(app):
+    QTest.keyClick(app.window.welcome.starts["add.machine"], Qt.Key.Key_Return)
+    assert app.dialog().windowTitle() == "New Machine"
 
 
 def test_pinching_zooms(app):
@@ -229,3 +246,11 @@ def test_the_manual_can_be_searched(app):
     manual.search.setText("likwid-perfctr")
     assert manual.page.textCursor().selectedText() == "likwid-perfctr"
     assert manual.contents.isRowHidden(0)
+
+
+def test_closing_lets_a_report_be_written(app, monkeypatch, tmp_path):
+    app.load(textbook())
+    monkeypatch.setattr(app.window.desk, "ask_file_to_save", lambda *_: tmp_path / "report.html")
+    app.window.commands["file.report"].trigger()
+    app.window.close()
+    assert "matmul" in (tmp_path / "report.html").read_text("utf-8")

@@ -18,7 +18,6 @@ class MachineChoice(ChoiceField):
         super().__init__(name)
         self._nothing = {"": nothing} if nothing else {}
         self._machines: dict[str, Machine] = {}
-        self.view().setMinimumWidth(300)
 
     @cached_property
     def _catalogue(self) -> list[Machine]:

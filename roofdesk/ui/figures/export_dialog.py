@@ -123,6 +123,7 @@ class ExportDialog(Dialog):
         self.page_size.set_value((figure.width_pt, figure.height_pt))
         self.theme.set_value(figure.theme)
         self.ranges.show_figure(project, figure.id)
+        self.ranges.set_value(self._ranges)
         self._form.setRowVisible(self.dpi, is_png)
         note = _FORMAT_NOTES.get(self.format.value(), "")
         if is_png and self._check_dpi() and not self._every_figure:

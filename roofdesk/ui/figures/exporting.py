@@ -93,8 +93,8 @@ class FigureExporting(QObject):
 
     def _write(self, paths: dict[str, Path], output: "Output", message: str) -> None:
         work = partial(_write_figures, self._document.project, paths, output, self._document.figure_id)
-        # Closing the window cancels what it can, and an export that was asked for must still be written.
-        self._desk.jobs.start("Exporting", work, partial(self._written, message), cancellable=len(paths) > 1)
+        done = partial(self._written, message)
+        self._desk.jobs.start("Exporting", work, done, cancellable=len(paths) > 1, writes_file=True)
 
     def _written(self, message: str, view: View) -> None:
         remember_exported_view(self._desk.settings, view)

@@ -21,7 +21,7 @@ from roofdesk.ui.importing.importing import Purpose, Reading, read_all
 from roofdesk.ui.importing.plan import Outcome, Plan, are_parts
 from roofdesk.ui.jobs import Job
 from roofdesk.ui.notices import Notices
-from roofdesk.ui.tables.kernel_model import KernelView
+from roofdesk.ui.tables.kernel_view import KernelView
 from roofdesk.ui.text import plain_label
 
 FROM_CATALOGUE = "catalogue"
@@ -43,7 +43,7 @@ class ImportDialog(PreviewDialog):
         self.column.addWidget(self._scroller)
         self.table = KernelView()
         self.table.setFrameShape(KernelView.Shape.StyledPanel)
-        self.table.setFixedHeight(150)
+        self.table.setFixedHeight(156)
         self.results.addWidget(self.table)
         self.resize(1220, 620)
         self._take_readings()

@@ -38,7 +38,7 @@ from roofdesk.storage.atomic import write_bytes
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.entry.preview_dialog import PreviewDialog
 from roofdesk.ui.fields import ChoiceField, form_layout
-from roofdesk.ui.tables.kernel_model import KernelView
+from roofdesk.ui.tables.kernel_view import KernelView
 from roofdesk.ui.text import WrappingText, as_tooltip, plain_label
 
 PREVIEW_ROWS = 400

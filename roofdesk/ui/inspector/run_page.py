@@ -38,6 +38,8 @@ class RunPage(RecordPage):
         self._form = form = self.add_form()
         self.bind(form, "Name", "name", Field("Run name", required=True))
         self.bind(form, "Machine", "machine_id", self.machine)
+        self.pick_machine = commands.button("machine.catalogue", "Pick a Machine…")
+        form.addRow("", self.pick_machine)
         form.addRow("Precision", self.precision)
         self.bind(form, "Warm-up", "warmup", self.warmup)
         self.bind(form, "Note", "note", Field("Note"))
@@ -62,6 +64,7 @@ class RunPage(RecordPage):
         project = self.document.project
         points, origin = points_of(project, record.id), record.provenance
         self.machine.set_options({**{m.id: m.name for m in project.machines.values()}, "": "None"})
+        self._form.setRowVisible(self.pick_machine, not record.machine_id)
         self.precision.set_value(hardware.UNSPECIFIED)
         self._form.setRowVisible(self.precision, record.has_unspecified_work)
         self._form.setRowVisible(self.warmup, len(record.launches) > len(record.launches.kernel_ids))

@@ -10,7 +10,7 @@ from roofdesk.model.project import FIRST_FIGURE_ID, Project
 from roofdesk.model.units import format_rate
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.entry.preview_dialog import PreviewDialog
-from roofdesk.ui.tables.kernel_model import style_table
+from roofdesk.ui.tables.look import style_table
 from roofdesk.ui.text import as_tooltip
 
 _TITLES = ("Ceiling", "Peak", "Basis", "Note")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QSize, QTimer, Signal
 
 from roofdesk.figure.drawing import Drawing
-from roofdesk.model.project import Project
+from roofdesk.model.project import Project, Ref
 from roofdesk.ui.document import Document
 from roofdesk.ui.plot.surface import Sheet, lay_out
 
@@ -28,13 +28,14 @@ class Stage(QObject):
         self.as_page = False
         self._draft: Edit | None = None
         self._sheet: Sheet | None = None
+        self._explained: tuple[Ref, ...] = ()
         self._is_current = False
         self._is_steady = False
         self._is_held = False
         self._settling = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._settling.timeout.connect(self._settle)
         document.changed.connect(self.redraw)
-        document.selection_changed.connect(self.redraw)
+        document.selection_changed.connect(self._follow_selection)
         document.view_changed.connect(self._outdate)
 
     @property
@@ -42,12 +43,13 @@ class Stage(QObject):
         if self._sheet is None or not self._is_current:
             document = self.document
             project = self._draft(document.project) if self._draft else document.project
+            self._explained = self._to_explain()
             self._sheet = lay_out(
                 project,
                 project.figures[document.figure_id],
                 self.size,
                 as_page=self.as_page,
-                selected=document.selection if len(document.selection) <= MAX_EXPLAINED else (),
+                selected=self._explained,
                 steady=self._sheet.drawing if self._sheet and self._is_steady else None,
             )
             self._is_current = True
@@ -98,6 +100,17 @@ class Stage(QObject):
     def redraw(self) -> None:
         self._is_steady = False
         self._outdate()
+
+    def _to_explain(self) -> tuple[Ref, ...]:
+        return self.document.selection if len(self.document.selection) <= MAX_EXPLAINED else ()
+
+    def _follow_selection(self) -> None:
+        if self._sheet and self._is_current and self._explained == self._to_explain():
+            # The drawing holds. A new sheet has the canvas paint its highlights again.
+            self._sheet = Sheet(*self._sheet)
+            self.outdated.emit()
+        else:
+            self.redraw()
 
     def _settle(self) -> None:
         if self._is_steady and not self._is_held and not self._draft:

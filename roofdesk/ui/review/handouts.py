@@ -35,7 +35,7 @@ class Handouts(QObject):
             write_report(project, path, threads=answer == WITH_THREADS, progress=progress)
             return path
 
-        self._desk.jobs.start("Writing the report", work, self._announce)
+        self._desk.jobs.start("Writing the report", work, self._announce, writes_file=True)
 
     def write_numbers(self) -> None:
         from roofdesk.report.numbers import write_numbers

@@ -6,15 +6,13 @@ import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelection,
-    QItemSelectionModel,
     QModelIndex,
     QObject,
     QPersistentModelIndex,
-    QSize,
     Qt,
 )
-from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QApplication, QTableView
 
 from roofdesk.model.project import Project, Ref
 from roofdesk.report.kernel_columns import COLUMNS, KernelRows, TableColumn, all_rows
@@ -31,10 +29,6 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _SAMPLED_ROWS = 40
 _PADDING = 16
 _MAX_WIDTH = 330
-_MAX_SPREAD = 28
-"""Spare room goes between the columns, up to this much each."""
-_LEAST_WIDTHS = (("kernel", 220), ("tags", 80), ("run", 80), ("kernel", 130))
-"""The columns that give way, in that order, so that the rest fit without scrolling."""
 _NOT_DRAWN = "Not drawn: "
 
 
@@ -154,86 +148,3 @@ class KernelModel(QAbstractTableModel):
 
 def _align(column: TableColumn) -> Qt.AlignmentFlag:
     return _RIGHT if column.is_numeric else _LEFT
-
-
-class KernelView(QTableView):
-    """Shows only the columns that say something, each as wide as its text."""
-
-    def __init__(self, hint: str = "") -> None:
-        """`hint` is shown while there are no kernels."""
-        super().__init__()
-        self._hint = hint
-        self.kernels = KernelModel(self)
-        self.setModel(self.kernels)
-        self.setAccessibleName("Kernels")
-        style_table(self)
-        header = self.horizontalHeader()
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorClearable(True)
-        self.setSortingEnabled(True)
-        self._fitted: object = None
-        self._widths: dict[int, int] = {}
-        self.setIconSize(QSize(14, 14))
-        header.setStretchLastSection(True)
-        header.setMinimumSectionSize(1)
-
-    def show_project(self, project: Project) -> bool:
-        changed = self.kernels.show_project(project)
-        if changed:
-            useful = [self.kernels.is_useful(column) for column in COLUMNS]
-            # Widths that the user dragged stay until the table's shape changes.
-            if self._fitted != (
-                shape := (
-                    useful,
-                    self.kernels.total,
-                    self.kernels.headerData(len(COLUMNS) - 1, Qt.Orientation.Horizontal),
-                )
-            ):
-                self._fitted, self._widths = shape, {}
-                for position, column in enumerate(COLUMNS):
-                    self.setColumnHidden(position, not useful[position])
-                    if useful[position]:
-                        self._widths[position] = self.kernels.fitting_width(column, self)
-                self._share_width()
-        return changed
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._share_width()
-
-    def _share_width(self) -> None:
-        widths = dict(self._widths)
-        spare = self.viewport().width() - sum(widths.values())
-        for key, least in _LEAST_WIDTHS:
-            position = [column.key for column in COLUMNS].index(key)
-            given = max(0, min(-spare, widths.get(position, 0) - least))
-            if given:
-                widths[position], spare = widths[position] - given, spare + given
-        for position, width in widths.items():
-            self.setColumnWidth(position, width + min(_MAX_SPREAD, max(0, spare) // len(widths)))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.kernels.rowCount():
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
-                text = "No kernel matches the filter." if self.kernels.total else self._hint
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, text)
-
-
-def style_table(view: QTableView) -> None:
-    view.setFrameShape(QTableView.Shape.NoFrame)
-    view.setShowGrid(False)
-    view.setWordWrap(False)
-    view.setAlternatingRowColors(True)
-    view.setTabKeyNavigation(False)
-    view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-    view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-    view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-    view.verticalHeader().hide()
-    view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-    view.verticalHeader().setMinimumSectionSize(1)
-    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 7)
-    view.horizontalHeader().setHighlightSections(False)
-    # Or the header asks of every selected row, for each column it paints, whether the whole column is selected.
-    view.horizontalHeader().setSelectionModel(QItemSelectionModel(view.model(), view))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QVBoxLayout
 from roofdesk.model.project import Ref
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.pages import Panel
-from roofdesk.ui.tables.kernel_model import KernelView
+from roofdesk.ui.tables.kernel_view import KernelView
 
 Select = QItemSelectionModel.SelectionFlag
 

@@ -25,7 +25,8 @@ from roofdesk.model.project import Ref
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import form_layout
 from roofdesk.ui.pages import Panel
-from roofdesk.ui.tables.kernel_model import Index, style_table
+from roofdesk.ui.tables.kernel_model import Index
+from roofdesk.ui.tables.look import style_table
 from roofdesk.ui.tables.row_selection import rows_in, selection_over
 from roofdesk.ui.text import as_tooltip, plain_label
 

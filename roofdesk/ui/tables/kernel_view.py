@@ -1,0 +1,83 @@
+"""The view of the kernel table, and the widths of its columns."""
+
+from PySide6.QtCore import (
+    QSize,
+    Qt,
+)
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent
+from PySide6.QtWidgets import QTableView
+
+from roofdesk.model.project import Project
+from roofdesk.report.kernel_columns import COLUMNS
+from roofdesk.ui.tables.kernel_model import KernelModel
+from roofdesk.ui.tables.look import style_table
+
+_MAX_SPREAD = 28
+"""Spare room goes between the columns, up to this much each."""
+_LEAST_WIDTHS = (("kernel", 220), ("tags", 80), ("run", 80), ("kernel", 130))
+"""The columns that give way, in that order, so that the rest fit without scrolling."""
+
+
+class KernelView(QTableView):
+    """Shows only the columns that say something, each as wide as its text."""
+
+    def __init__(self, hint: str = "") -> None:
+        """`hint` is shown while there are no kernels."""
+        super().__init__()
+        self._hint = hint
+        self.kernels = KernelModel(self)
+        self.setModel(self.kernels)
+        self.setAccessibleName("Kernels")
+        style_table(self)
+        header = self.horizontalHeader()
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorClearable(True)
+        self.setSortingEnabled(True)
+        self._fitted: object = None
+        self._widths: dict[int, int] = {}
+        self.setIconSize(QSize(14, 14))
+        header.setStretchLastSection(True)
+        header.setMinimumSectionSize(1)
+
+    def show_project(self, project: Project) -> bool:
+        changed = self.kernels.show_project(project)
+        if changed:
+            useful = [self.kernels.is_useful(column) for column in COLUMNS]
+            # Widths that the user dragged stay until the table's shape changes.
+            if self._fitted != (
+                shape := (
+                    useful,
+                    self.kernels.total,
+                    self.kernels.headerData(len(COLUMNS) - 1, Qt.Orientation.Horizontal),
+                )
+            ):
+                self._fitted, self._widths = shape, {}
+                for position, column in enumerate(COLUMNS):
+                    self.setColumnHidden(position, not useful[position])
+                    if useful[position]:
+                        self._widths[position] = self.kernels.fitting_width(column, self)
+                self._share_width()
+        return changed
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_width()
+
+    def _share_width(self) -> None:
+        widths = dict(self._widths)
+        spare = self.viewport().width() - sum(widths.values())
+        for key, least in _LEAST_WIDTHS:
+            position = [column.key for column in COLUMNS].index(key)
+            given = max(0, min(-spare, widths.get(position, 0) - least))
+            if given:
+                widths[position], spare = widths[position] - given, spare + given
+        for position, width in widths.items():
+            self.setColumnWidth(position, width + min(_MAX_SPREAD, max(0, spare) // len(widths)))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.kernels.rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
+                text = "No kernel matches the filter." if self.kernels.total else self._hint
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, text)
