@@ -44,6 +44,8 @@ _OTHER_MARK = {".": ",", ",": "."}
 _TO_PYTHON = {
     mark: str.maketrans({mark: ".", **dict.fromkeys(other + _SPACERS)}) for mark, other in _OTHER_MARK.items()
 }
+# A typeset minus, and the full-width digits and point of East Asian keyboards.
+_TO_ASCII = {0x2212: "-", 0xFF0E: ".", **{0xFF10 + digit: str(digit) for digit in range(10)}}
 _AMBIGUOUS = re.compile(r"\s*[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*").fullmatch
 _CLOSED = re.compile(r"(?:[)\]}>%]|B/s|\d[eE][+-]\d\d|(?i:^nan|^n/a))$").search
 _MOST_VOTES = 2000
@@ -171,7 +173,7 @@ def _as_numpy(array: Any, dtype: type[np.generic]) -> NDArray[Any]:
 
 
 def _tidy(cell: str) -> str:
-    return cell.strip().replace("\N{MINUS SIGN}", "-")
+    return cell.strip() if cell.isascii() else cell.strip().translate(_TO_ASCII)
 
 
 def _number_or_infinity(cell: str, decimal: str) -> float:

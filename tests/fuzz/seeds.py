@@ -104,3 +104,12 @@ SEEDS = {
     ),
     "workbook": Seed("table.reader", workbook()),
 }
+FOLDERS = {
+    "workload": {
+        "pmc_perf.csv": SEEDS["rocprof"].content,
+        "roofline.csv": SEEDS["amd ceilings"].content,
+        "sysinfo.csv": "workload_name,gpu_model,gpu_arch,lds_banks_per_cu\napp,MI250X,gfx90a,32\n",
+    },
+    "passes": {f"pmc_{n}/{n}_counter_collection.csv": SEEDS["rocprofv3"].content for n in (1, 2)},
+    "ranks": {f"rank_00000{n}.json": cpu.PAPI for n in (0, 1)},
+}

@@ -2,16 +2,18 @@
 
 import random
 import re
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roofdesk.importers.registry import IMPORTERS, importer_for
+from roofdesk.errors import ReadError
+from roofdesk.importers.registry import IMPORTERS, importer_for, read_path
 from roofdesk.importers.source import Source
 from tests.fuzz import harness
 from tests.fuzz.harness import mutated, read, use, values
-from tests.fuzz.seeds import SEEDS
+from tests.fuzz.seeds import FOLDERS, SEEDS
 from tests.importers.gpu_files import said
 
 TEXTS = [name for name, seed in SEEDS.items() if isinstance(seed.content, str)]
@@ -43,14 +45,26 @@ def test_damage_is_refused_or_gives_numbers_that_can_be_used(path, name):
             use(imported, path.parent, in_full=attempt % 10 == 0)
 
 
+@pytest.mark.parametrize("files", FOLDERS.values(), ids=FOLDERS)
+def test_a_folder_with_one_damaged_file_is_refused_or_can_be_used(path, files):
+    chance, used = random.Random(0), 0
+    for _ in range(40):
+        damaged = chance.choice(list(files))
+        for name, text in files.items():
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+            (path / name).write_bytes(mutated(text.encode(), chance) if name == damaged else text.encode())
+        with suppress(ReadError):
+            use(read_path(path), path.parent, in_full=False)
+            used += 1
+    assert used > 20
+
+
 @pytest.mark.parametrize("name", [name for name in TEXTS if not SEEDS[name].is_typed])
 def test_a_cut_inside_a_line_never_gives_a_wrong_number(path, name):
     text = SEEDS[name].content
-    # Whole lines at the end may be missing without a trace, so a cut may look like one between lines.
-    between_lines = [text[: found.end()] for found in re.finditer("\n|$", text)]
-    right = set().union(
-        *(values(read(path, part.encode())) for part in between_lines[-1:] + between_lines * ("intervals" in name))
-    )
+    # What is left of intervals is right for the time that they cover.
+    ends = [found.end() for found in re.finditer("\n", text) if "intervals" in name]
+    right = set().union(*(values(read(path, text[:end].encode())) for end in (*ends, len(text))))
     for end in {*range(1, len(text), len(text) // 60 + 1), *range(max(1, len(text) - 40), len(text))}:
         if "\n" not in text[end - 1 : end + 1]:
             assert values(read(path, text[:end].encode())) <= right, text[:end][-80:]

@@ -34,6 +34,11 @@ def test_advisor_keeps_children_only_where_the_parent_is_empty(tmp_path, text):
     assert said(found) == "Left out: 1 row without FLOPs or elapsed time."
 
 
+def test_a_survey_may_have_decimal_commas_in_some_columns_only(tmp_path):
+    found = read(tmp_path, ADVISOR.replace("4.125", "4,125"))
+    assert points(found)["[loop in blur at a.c:7]"].amounts == {"FP64": 4.125e9, "L1": 16.5e9, "DRAM": 1.5e9}
+
+
 def test_a_survey_without_flops_keeps_its_times(tmp_path):
     found = read(tmp_path, ADVISOR.replace("Self GFLOP", "Other"))
     assert points(found)["memcpy"].seconds == 1

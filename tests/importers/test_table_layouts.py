@@ -21,6 +21,7 @@ SAME = {
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t"),
     "grouped": HEADER + TRIAD + 'gemm,12.5,"1,500",2.5\n',
+    "full-width digits": CLEAN.replace("12.5", "\uff11\uff12.\uff15"),
     "upper case": HEADER.upper() + TRIAD + GEMM,
     "run together": "KernelName,TimeMs,GFlop,DramGB\n" + TRIAD + GEMM,
     "title and blank rows": "Results, time in s, May\nPeak GFLOP/s,200\n,,,\n" + HEADER + "\n" + TRIAD + ",,,\n" + GEMM,

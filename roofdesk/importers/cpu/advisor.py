@@ -59,11 +59,12 @@ def read(source: Source, options: ReadOptions) -> Imported:
         if len(rows) % 1024 == 0:
             options.progress(min(1.0, len(rows) * sum(map(len, row.cells)) / len(text)))
         rows.append(row)
-    decimal = decimal_mark([row.cells[at] for row in rows for at in columns.values()], is_grouped=False)
+    # A spreadsheet localises only the columns that it takes for numbers.
+    marks = {at: decimal_mark([row.cells[at] for row in rows], is_grouped=False) for at in columns.values()}
     loops = []
     for line, cells in rows:
         values = {
-            key: problems.amount(cells[at], line, titles[key], 1e9, decimal)
+            key: problems.amount(cells[at], line, titles[key], 1e9, marks[at])
             if key != "seconds"
             # With its unit, a time is text to a spreadsheet, which leaves its decimal mark as it was.
             else problems.amount(cells[at].removesuffix("s").replace(",", "."), line, titles[key])

@@ -150,7 +150,11 @@ def _sheets(path: Path) -> Iterator[Grid]:
                     continue
                 sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                 first_line = sheet.start[0] + 1 if sheet.start else 1
-                rows = (Row(line, list(map(_as_text, row))) for line, row in enumerate(sheet.to_python(), first_line))
+                if sheet.height * sheet.width > MAX_CELLS:
+                    raise too_large(path, f"{MAX_CELLS:,} cells")
+                # One stray cell far down makes a million empty rows.
+                used = (each for each in enumerate(sheet.to_python(), first_line) if each[1].count("") < len(each[1]))
+                rows = (Row(line, list(map(_as_text, row))) for line, row in used)
                 if filled := [row for row in rows if any(row.cells)]:
                     yield _checked(Grid(path, CellRows.of(filled), sheet=about.name))
     except calamine.CalamineError as error:
