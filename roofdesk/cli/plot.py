@@ -116,6 +116,7 @@ def _resource(name: str) -> str:
 
 
 def _require_tag(project: Project, tag: str) -> None:
-    tags = dict.fromkeys(key for kernel in project.kernels.values() for key in kernel.qualifiers | kernel.tags)
+    kernels = ((run, project.kernels[kernel_id]) for run in project.runs.values() for kernel_id in run.kernel_ids)
+    tags = dict.fromkeys(key for run, kernel in kernels for key in kernel.qualifiers | run.tags_of(kernel))
     if tag not in tags:
         raise RoofdeskError(f"No kernel has a tag called {tag!r}. The tags are: {', '.join(tags) or 'none'}.")

@@ -85,7 +85,7 @@ class _Drawer:
             key,
             look.block(text, font, width, most_lines),
             tuple(homes),
-            sheet.page if chosen or self.on_page else self.plot.rect.grown(-1),
+            sheet.page if chosen or self.on_page else self.plot.rect.grown(-0.3 * look.em),
             fixed=chosen or sheet.fixed_offset(key),
             worth=ESSENTIAL if is_own else 160 if annotation.text else 100,
         )._replace(**wishes)

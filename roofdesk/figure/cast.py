@@ -51,7 +51,7 @@ class Cast:
     @cached_property
     def refs(self) -> list[Ref]:
         """Of every row. For a few rows of many, `ref` is quicker."""
-        refs = []
+        refs: list[Ref] = []
         for run_id, rows in self.content.rows.items():
             refs += map(_refs(self.content.project.runs[run_id]).__getitem__, rows.tolist())
         return refs + [Ref("projection", projection_id) for projection_id in self.projection_ids]

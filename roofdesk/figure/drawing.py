@@ -129,6 +129,7 @@ class SpareLabel(NamedTuple):
     block: Block
     offset: Offset
     colour: str
+    has_leader: bool
 
 
 @dataclass(frozen=True, eq=False)

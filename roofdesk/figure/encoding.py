@@ -165,7 +165,9 @@ class Encoder:
             return _categorise(encoding, cast.run_id[owner], {run.id: run.name for run in project.runs.values()})
         if encoding == "machine":
             names = {machine.id: machine.name for machine in project.machines.values()}
-            return _categorise(encoding, cast.machine_id[owner], names, tuple(self.content.ceilings), "no machine")
+            homeless = self.runs_by_machine.get("", [])
+            names[""] = project.runs[homeless[0]].name if len(homeless) == 1 else "no machine"
+            return _categorise(encoding, cast.machine_id[owner], names, tuple(self.content.ceilings))
         if encoding == "precision":
             everywhere = [op for run_id in project.runs for op in points_of(project, run_id).bounds.op_classes]
             return _categorise(
@@ -181,10 +183,12 @@ class Encoder:
             origins = np.array([roots.get(kernel_id, kernel_id) for kernel_id in cast.kernel_id], object)
             return _categorise(encoding, origins[owner], display_names(project), weights=cast.seconds[owner])
         if encoding == "tag":
-            tags = {kernel.id: kernel.qualifiers | kernel.tags for kernel in project.kernels.values()}
-            tag = self.content.figure.encoded_tag or next((key for own in tags.values() for key in own), "tag")
-            values = np.array([tags[kernel_id].get(tag, "") for kernel_id in cast.kernel_id], object)
-            names = {own[tag]: f"{tag}: {own[tag]}" for own in tags.values() if own.get(tag)}
+            tags = [
+                self.content.tags(run.id, kernel_id) for run in project.runs.values() for kernel_id in run.kernel_ids
+            ]
+            tag = self.content.figure.encoded_tag or next((key for own in tags for key in own), "tag")
+            values = np.array([own.get(tag, "") for own in map(self.content.tags, cast.run_id, cast.kernel_id)], object)
+            names = {own[tag]: f"{tag}: {own[tag]}" for own in tags if own.get(tag)}
             return _categorise(encoding, values[owner], names, rest=f"no {tag}")
         return Channel("none", [Category("", "", 0)], np.zeros(len(owner), np.int64))
 

@@ -39,6 +39,10 @@ def markers(look: Look, style: MarkerStyle, centres: Floats, sizes: Floats, fade
     return Markers(np.column_stack([centres, sizes * scale]), style.shape, fill, edge)
 
 
+def leader_pen(look: Look) -> Pen:
+    return look.pen(look.theme.muted, 0.35)
+
+
 def arrow(start: XY, end: XY, pen: Pen, head: float) -> list[Mark]:
     length = math.dist(start, end)
     # A head with no shaft is a smudge, so a short arrow has a small head, and a very short one none.

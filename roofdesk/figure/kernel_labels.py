@@ -8,6 +8,7 @@ import numpy as np
 
 from roofdesk.figure.drawing import Handle
 from roofdesk.figure.geometry import Box, between
+from roofdesk.figure.glyphs import leader_pen
 from roofdesk.figure.marks import MARKER_REACH, lines
 from roofdesk.figure.placement import Home, Placed, Request, ask
 from roofdesk.figure.plotting import arrow_ends, colour_of, least_size
@@ -35,7 +36,7 @@ def ask_kernel_labels(sheet: Sheet, plots: list[Plot], subjects: list[Subject], 
         _reserve_markers(sheet, subjects)
     for rank, group in enumerate(_stacks(sheet, list(everyone.values()))):
         own_numbers = [numbers.get(subject.entry[0], "") if numbers else "" for subject in group]
-        worth = max(75, 130 - 5 * rank)
+        worth = max(75, 130 - 5 * rank) * (1.6 if sheet.plan.highlights else 1)
         if len(group) > 1:
             _ask_stack(sheet, group, own_numbers, 1.5 * worth)
         else:
@@ -57,8 +58,7 @@ def ask_extra_labels(sheet: Sheet, plots: list[Plot], selected: Collection[Ref])
     ]
     for start, trajectory, step in steps[:_MOST_ASIDES]:
         if trajectory.parameter:
-            kernel = sheet.project.kernels[start.ref.id]
-            value = (kernel.qualifiers | kernel.tags)[trajectory.parameter]
+            value = start.plot.stage.scene.content.tags(start.ref.run_id, start.ref.id)[trajectory.parameter]
             _ask_aside(sheet, start, "=", value, _homes(sheet, start.plot, step.start), step.start)
         if (speedup := speedup_text(start.plot, step)) and (ends := arrow_ends(start.plot, step.start, step.end)):
             middle = Home(*between(*ends, 0.5), sheet.look.unit)
@@ -185,7 +185,7 @@ def _write_backing(sheet: Sheet, placed: Placed) -> None:
     if placed.crosses:
         sheet.mask(placed.box.corners)
     if placed.leader:
-        sheet.backing.append(lines(sheet.look.pen(sheet.look.theme.muted, 0.35), placed.leader))
+        sheet.backing.append(lines(leader_pen(sheet.look), placed.leader))
 
 
 def _write(sheet: Sheet, subject: Subject, key: str, colour: str, placed: Placed) -> None:

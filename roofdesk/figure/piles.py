@@ -9,7 +9,7 @@ _MOST_MARKERS, _MOST_NESTED = 100, 48
 """In a crowd, overlaps are expected, and larger markers would only add to them."""
 _SAME_SPOT = 0.3
 """As a share of a marker's size."""
-_TOP_SCALE, _SCALE_PER_LAYER, _MOST_LAYERS = 0.82, 0.52, 2
+_TOP_SCALE, _SCALE_PER_LAYER, _MOST_LAYERS = 0.8, 0.62, 2
 
 
 def piles_of(dots: Dots, sizes: Floats, axes: Axes) -> list[Rows]:

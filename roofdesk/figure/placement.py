@@ -17,6 +17,8 @@ from roofdesk.model.figures import Offset
 _ANGLES = np.radians(np.arange(16) * 22.5)
 _COS, _SIN = np.cos(_ANGLES), np.sin(_ANGLES)
 _SIDE_X, _SIDE_Y = (1.42 * _COS).clip(-1, 1), (1.42 * _SIN).clip(-1, 1)
+_CLEARED_Y = np.where(np.abs(_SIDE_X) == 1, 0.25, 1.0)
+"""A label that is clear of its marker sideways need not be so upwards too: at a corner, it would look adrift."""
 _ANGLE_COSTS = np.array([0, 1.2, 1.8, 1.9, 1.2, 2.2, 2.2, 1.6, 0.5, 1.5, 2.0, 2.0, 1.0, 1.8, 1.6, 1.1])
 _RINGS = (np.zeros(1), np.array([0.85, 1.4, 2.1, 3.0, 4.2]), np.array([5.6, 7.5, 10, 13, 17, 22]))
 """By effort: the lengths of leaders, in ems."""
@@ -143,7 +145,7 @@ def _around(request: Request, space: Space, effort: int) -> Options:
     rings, homes = _RINGS[effort][:, None], np.array(request.targets[:3] if effort else request.homes)
     x, y, radius, home_cost = (column[:, None, None] for column in homes.T)
     across = x + _SIDE_X * (half_width + radius + 0.08 * em) + _COS * rings * em
-    down = y + _SIDE_Y * (half_height + radius + 0.08 * em) + _SIN * rings * em
+    down = y + _SIDE_Y * (half_height + (radius + 0.08 * em) * _CLEARED_Y) + _SIN * rings * em
     sides = np.roll(_ANGLE_COSTS, len(_ANGLES) // 2) * 2 if request.prefers_left else _ANGLE_COSTS
     costs = home_cost + (0.4 * sides + _LEADER_COST + _COST_PER_EM * rings if effort else sides)
     if request.may_cover_home and not effort:
@@ -162,7 +164,7 @@ def _priced(request: Request, space: Space, texts: Floats, costs: Floats, target
     em = request.block.font.size
     costs[~within(texts, request.bounds)] = math.inf
     # With a leader there is no doubt about which marker is meant, so near ones matter less.
-    nearing = (1.5, 17, 3, 2, 0) if targets is None else (1.5, 3, 2, 1, 0)
+    nearing = (1.5, 17, 4.5, 3, 0) if targets is None else (1.5, 3, 2, 1, 0)
     # A box hides the lines behind it, where bare text only dims them.
     covering = (FORBIDDEN, FORBIDDEN, 70, 70, 3.5) if request.padding else (FORBIDDEN, FORBIDDEN, 26, 24, 3.5)
     costs += space.cost(texts, Prices(covering, nearing, 0.75 * em), request.owner)
@@ -174,7 +176,7 @@ def _priced(request: Request, space: Space, texts: Floats, costs: Floats, target
     lengths = np.maximum(np.hypot(*(starts - targets[:, :2]).T), 1e-9)
     ends = targets[:, :2] + (starts - targets[:, :2]) * np.minimum(0.8 * targets[:, 2] / lengths, 1)[:, None]
     leaders = np.hstack([starts, ends])
-    crossing = Prices((120, 3 if request.may_cross_markers else 17, 3, 6, 0), own_is_free=True)
+    crossing = Prices((120, 0.8 if request.may_cross_markers else 17, 3, 6, 0), own_is_free=True)
     costs = costs[rows] + space.cost(of_segments(leaders, 0.4), crossing, request.owner)
     costs[lengths < targets[:, 2] + 0.6 * em] += 30
     return Options(texts, leaders, costs)

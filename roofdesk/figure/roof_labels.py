@@ -11,7 +11,8 @@ from roofdesk.figure.drawing import Handle
 from roofdesk.figure.geometry import XY, Floats
 from roofdesk.figure.marks import Markers, lines
 from roofdesk.figure.placement import Home, Placed, Request, ask
-from roofdesk.figure.plotting import DrawnRoof
+from roofdesk.figure.roof_lines import DrawnRoof
+from roofdesk.figure.roofs import BRIEF_NAME
 from roofdesk.figure.sheet import Plot, Sheet
 from roofdesk.figure.solver import NO_OPTIONS, Choice, Options, Wish, commit, joined
 from roofdesk.figure.space import FORBIDDEN, Prices, Space, corners, extents, of_segments, turned, within
@@ -28,6 +29,8 @@ _LIFTS = (
 )
 """By effort: the cost of each height above the roof, in ems."""
 _MISLEADING_COST = 200
+_MOST_LABELLED = 48
+"""Among more roofs than this, no label could be told to belong to one of them."""
 _PRICES = Prices((FORBIDDEN, FORBIDDEN, 38, 20, 3), (0.5, 2, 7, 1, 0))
 
 
@@ -42,7 +45,8 @@ class _Form(NamedTuple):
 
 def ask_roof_labels(sheet: Sheet, plot: Plot, roofs: list[DrawnRoof]) -> None:
     """The flat roofs pick first, from the top down, then the slopes, then the guides."""
-    for drawn in sorted(roofs, key=lambda one: (not one.roof.is_reference, one.roof.is_slope, -one.roof.log_rate)):
+    ordered = sorted(roofs, key=lambda one: (not one.roof.is_reference, one.roof.is_slope, -one.roof.log_rate))
+    for drawn in ordered if len(roofs) <= _MOST_LABELLED else ():
         label = _RoofLabel(sheet, plot, drawn, roofs)
         if label.length < sheet.look.em:
             continue
@@ -99,7 +103,7 @@ class _RoofLabel:
         if roof.machine_name:
             by_colour = self.plot.stage.scene.encoder.colour.encoding == "machine"
             longest = max(len(other.roof.machine_name) for other in self.all_roofs)
-            nameless = (9 if longest <= 12 else 0) if by_colour else 25
+            nameless = (9 if longest <= BRIEF_NAME else 0) if by_colour else 25
             full = f"{roof.machine_name} {roof.name}"
             named = {(f"{full} {roof.rate}",): 0, (full, roof.rate): split} if nameless else {}
             wordings = {**named, **{wording: cost + nameless for wording, cost in wordings.items()}}
@@ -177,7 +181,7 @@ class _RoofLabel:
             # While the view pans, a label slides along its roof to stay in sight.
             along += dx / max(self.cos, 1e-3) if abs(dx) > abs(dy) or abs(self.sin) < 0.05 else dy / self.sin
         text = self._slabs(along, lift, form)
-        if within(text, bounds.grown(0.5))[0] and (is_pinned or 0 <= along <= self.length):
+        if within(text, bounds.grown(0.5))[0] and (is_pinned or -form.half_width <= along <= self.length):
             leader: tuple[XY, XY] | None = None
             if abs(lift) >= _NEEDS_LEADER * self.em:
                 x1, y1, x2, y2 = self._leaders(np.array([along]), np.array([lift]), form)[0].tolist()

@@ -1,6 +1,7 @@
 """Where each ceiling's line starts and ends, and what it is called."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,6 +9,10 @@ from roofdesk.figure.geometry import XY, Axes, clip_segment
 from roofdesk.model.hardware import TENSOR
 from roofdesk.model.machines import Ceiling, Machine
 from roofdesk.model.units import format_number, format_rate
+
+BRIEF_NAME = 12
+"""A machine's name of up to this many letters fits in a roof's label."""
+_MODEL = re.compile(r"\b(?:[A-Za-z]+ ?)?\d[\w+]*(?: (?:Pro|Max|Ultra))?")
 
 
 class Roof(NamedTuple):
@@ -48,12 +53,12 @@ def roofs_of(
     ceilings: list[Ceiling],
     judging: set[str],
     colour_of: Callable[[str, Ceiling], str],
-    *,
-    name_machine: bool,
+    owner: str,
 ) -> list[Roof]:
     """A slope rises to the highest flat roof shown, and a flat roof starts at the highest slope.
 
-    `judging` are the resources whose roofs the kernels shown are read against.
+    `judging` are the resources whose roofs the kernels shown are read against. `owner` is the machine's name, where
+    the labels should give it.
     """
     references = {ceiling.id for ceiling in machine.reference_ceilings}
     groups: dict[tuple[bool, str], list[Ceiling]] = {}
@@ -69,12 +74,18 @@ def roofs_of(
         names = _joined(list(dict.fromkeys(_name(ceiling, ceilings, references) for ceiling in group)))
         rates = sorted({format_rate(ceiling.rate, ceiling.resource) for ceiling in group})
         rate = rates[0] if len(rates) == 1 else next(rate for rate in rates if "FL" in rate).replace("FL", "(FL)")
-        owner = machine.name if name_machine else ""
         is_reference, colour = first.id in references, colour_of(machine.id, first)
         roof = Roof(machine.id, (*group,), log_rate, is_slope, is_reference, ridges, colour, names, rate, owner)
         is_idle = is_slope in judged_kinds and judging.isdisjoint(ceiling.resource for ceiling in group)
         roofs.append(roof._replace(is_idle=is_idle))
     return roofs
+
+
+def brief_names(machines: list[Machine]) -> dict[str, str]:
+    """By id: "H100" for "NVIDIA H100 SXM" and "EPYC 9654" for "AMD EPYC 9654", unless two would be alike."""
+    models = (_MODEL.search(machine.name) if len(machine.name) > BRIEF_NAME else None for machine in machines)
+    names = [found[0] if found else machine.name for found, machine in zip(models, machines, strict=True)]
+    return {m.id: name if names.count(name) == 1 else m.name for m, name in zip(machines, names, strict=True)}
 
 
 def _joined(names: list[str]) -> str:

@@ -13,7 +13,7 @@ from roofdesk.figure.encoding import Encoder, MarkerStyle
 from roofdesk.figure.geometry import Floats, Rows
 from roofdesk.figure.launch_spots import launch_spots, spots_from
 from roofdesk.figure.marks import Spots
-from roofdesk.figure.roofs import Roof, roofs_of
+from roofdesk.figure.roofs import Roof, brief_names, roofs_of
 from roofdesk.figure.theme import Theme
 from roofdesk.figure.trajectories import Trajectory, trajectories_of
 from roofdesk.figure.visibility import Content
@@ -49,6 +49,7 @@ class Stage:
     @cached_property
     def roofs(self) -> list[Roof]:
         project, encoder = self.scene.content.project, self.scene.encoder
+        owners = brief_names([project.machines[key] for key in self.ceilings]) if len(self.ceilings) > 1 else {}
         return [
             roof
             for machine_id, ceilings in self.ceilings.items()
@@ -57,7 +58,7 @@ class Stage:
                 ceilings,
                 self.scene.content.judging(machine_id),
                 encoder.roof_colour,
-                name_machine=len(self.ceilings) > 1,
+                owners.get(machine_id, ""),
             )
         ]
 

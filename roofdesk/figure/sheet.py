@@ -48,7 +48,8 @@ class Plot:
     @cached_property
     def piled_on(self) -> dict[int, int]:
         """By row of the cast, for kernels on one spot that no trajectory tells apart: the first of them."""
-        stage, firsts = self.stage, {}
+        stage = self.stage
+        firsts: dict[int, int] = {}
         for pile in self.piles:
             owners = stage.dots.owner[pile]
             rows = owners[(stage.outer_dot[owners] == pile) & ~stage.scene.cast.is_ghost[owners]].tolist()
@@ -73,7 +74,7 @@ class Sheet:
     page: Box
     plan: Plan
     steady: Drawing | None
-    space: Space = field(default_factory=Space)
+    space: Space
     backing: list[Mark] = field(default_factory=list)
     """Leaders and whatever else goes behind the texts."""
     texts: list[Mark] = field(default_factory=list)

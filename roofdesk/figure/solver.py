@@ -20,7 +20,7 @@ _GOOD, _POOR = 6.0, 24.0
 _PLACES_IN_ALL, _FEWEST_PLACES, _MOST_PLACES = 720, 8, 44
 _SHARES = (0.45, 0.55, 0.2)
 """By effort: the share of a label's places that it supplies."""
-_TEXT_ON_LEADER, _CROSSED_LEADERS, _CLOSE_TEXTS = 120.0, 7.0, 1.5
+_TEXT_ON_LEADER, _CROSSED_LEADERS, _CLOSE_TEXTS = 120.0, 7.0, 5.0
 _SMALL_REGRET = 4.0
 """If no label costs this much more than it would alone, the greedy choice stands."""
 _SEARCHES, _SWEEPS, _STEPS, _HOT, _COLD, _SOFT_OVERLAP = 20, 18, 360, 12.0, 0.9, 45.0
@@ -135,8 +135,10 @@ class _Layout:
         pairs[first, second] = np.where(gap < 0, FORBIDDEN * 100, _CLOSE_TEXTS * np.maximum(1 - gap / reach, 0))
         if len(led):
             leaders = of_segments(self.leaders[led], 0.3 * em)
-            first, second, gap = close_pairs(leaders, self.texts, 0, label[led, None] != label)
-            pairs[led[first], second] += _TEXT_ON_LEADER * (gap < 0)
+            first, second, gap = close_pairs(leaders, self.texts, reach, label[led, None] != label)
+            pairs[led[first], second] += np.where(
+                gap < 0, _TEXT_ON_LEADER, _CLOSE_TEXTS * np.maximum(1 - gap / reach, 0)
+            )
             first, second, gap = close_pairs(leaders, leaders, 0, label[led, None] < label[led])
             pairs[led[first], led[second]] += _CROSSED_LEADERS * (gap < 0)
         return pairs + pairs.T

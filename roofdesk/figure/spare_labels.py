@@ -1,4 +1,4 @@
-"""Hundreds of names at once: each goes right beside its marker if that is plainly free, or is left out.
+"""Hundreds of names at once: each takes the first free place near its marker, or is left out.
 
 The solver weighs every label against every other, which suits dozens. This fills the room that it leaves.
 """
@@ -7,54 +7,80 @@ import numpy as np
 
 from roofdesk.figure.drawing import Handle, SpareLabel
 from roofdesk.figure.geometry import Box
+from roofdesk.figure.glyphs import leader_pen, shortened
 from roofdesk.figure.kernel_labels import name_block
-from roofdesk.figure.marks import MARKER_REACH
+from roofdesk.figure.marks import MARKER_REACH, lines
 from roofdesk.figure.plotting import colour_of, least_size
 from roofdesk.figure.sheet import Plot, Sheet
-from roofdesk.figure.space import Ink, Prices, extents, upright, within
+from roofdesk.figure.space import Ink, Prices, extents, of_segments, upright, within
 from roofdesk.figure.subjects import Subject
+from roofdesk.figure.text import Block
 
 _SIDES = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (1, 1), (-1, -1), (-1, 1)], float)
 """The most preferred first."""
+_LEADERS = (0.0, 2.0, 6.0)
+"""The lengths that are tried in turn, in ems."""
 _BATCH = 64
+_TEXT_PRICES = Prices((1, 1, 1, 1, 0), (1, 0, 0, 0, 0))
+_LEADER_PRICES = Prices((1, 0, 0, 1, 0), own_is_free=True)
 
 
 def place_spare_labels(sheet: Sheet, plot: Plot, subjects: list[Subject]) -> list[SpareLabel]:
-    """For those of `subjects` on `plot` that have no label yet. Earlier ones pick first."""
-    waiting = [one for one in subjects if one.plot is plot and one.key not in sheet.label_costs]
-    batches = (waiting[first : first + _BATCH] for first in range(0, len(waiting), _BATCH))
-    return [label for batch in batches for label in _place_batch(sheet, plot, batch)]
+    """For those of `subjects` on `plot` that have no label yet."""
+    rows = [one.row for one in subjects if one.plot is plot and one.key not in sheet.label_costs]
+    # Neighbours are tried together, so that most of the page is out of their reach.
+    rows.sort(key=plot.stage.dots.log_x[plot.stage.outer_dot].tolist().__getitem__)
+    waiting = {row: block for row in rows if (block := name_block(sheet.look, Subject(plot, row))).width}
+    labels: dict[int, SpareLabel] = {}
+    for leader in _LEADERS:
+        rest = [(row, block) for row, block in waiting.items() if row not in labels]
+        for first in range(0, len(rest), _BATCH):
+            labels |= _place_batch(sheet, plot, dict(rest[first : first + _BATCH]), leader * sheet.look.small.size)
+    return list(labels.values())
 
 
-def _place_batch(sheet: Sheet, plot: Plot, subjects: list[Subject]) -> list[SpareLabel]:
-    em, blocks = sheet.look.small.size, [name_block(sheet.look, subject) for subject in subjects]
-    dots = plot.stage.outer_dot[[subject.row for subject in subjects]]
-    halves = np.array([(block.width / 2 + 0.1 * em, em / 2) for block in blocks])
-    gaps = np.maximum(plot.spot_sizes[dots], least_size(sheet)) * MARKER_REACH + 0.08 * em
-    offsets = _SIDES * (halves + gaps[:, None])[:, None]
-    centres = (plot.panel.places[dots, None] + offsets).reshape(-1, 2)
-    slabs = upright(*centres.T, *np.repeat(halves, len(_SIDES), axis=0).T)
-    # Another marker that is as near as its own would make a label ambiguous.
-    prices = Prices((1, 1, 1, 1, 0), (1, 1, 0, 0, 0), 0.3 * em)
-    owners = np.repeat([plot.owner_of(subject.row) for subject in subjects], len(_SIDES))
-    is_free = within(slabs, plot.rect.grown(-1)) & (sheet.space.cost(slabs, prices, owners) == 0)
-    left, top, right, bottom = extents(slabs, 0.15 * em)
-    labels, taken = [], []
-    for index, (subject, block) in enumerate(zip(subjects, blocks, strict=True)):
-        sides = is_free[index * len(_SIDES) : (index + 1) * len(_SIDES)]
-        if sides.any() and block.width:
-            side = int(sides.argmax())
-            taken.append(row := index * len(_SIDES) + side)
-            is_free &= (left > right[row]) | (right < left[row]) | (top > bottom[row]) | (bottom < top[row])
-            dx, dy = offsets[index, side].tolist()
-            labels.append(SpareLabel(plot.index, subject.ref, subject.key, block, (dx, dy), colour_of(*subject)))
-    sheet.space.add(slabs[taken], Ink.TEXT)
+def _place_batch(sheet: Sheet, plot: Plot, blocks: dict[int, Block], leader: float) -> dict[int, SpareLabel]:
+    """`blocks` are by row of the cast. Each array has a row for each side of each of them."""
+    em, space, rows = sheet.look.small.size, sheet.space, np.repeat(list(blocks), len(_SIDES))
+    dots, sides = plot.stage.outer_dot[rows], np.tile(_SIDES, (len(blocks), 1))
+    homes, reach = plot.panel.places[dots], np.maximum(plot.spot_sizes[dots], least_size(sheet)) * MARKER_REACH
+    halves = np.repeat([(block.width / 2 + 0.1 * em, em / 2) for block in blocks.values()], len(_SIDES), axis=0)
+    feet = homes + sides * (reach[:, None] + 0.08 * em + leader / np.hypot(*sides.T)[:, None])
+    texts = upright(*np.hstack([feet + sides * halves, halves]).T)
+    markers = upright(homes[:, 0], homes[:, 1], reach, reach)
+    leaders = of_segments(np.hstack([feet, homes]), 0.3 * em)
+    owners = np.repeat([plot.owner_of(row) for row in blocks], len(_SIDES))
+    free = np.flatnonzero(within(texts, plot.rect.grown(-1)))
+    # Once it stands out, a marker that is close to another's label would seem to own it.
+    clear = Prices((1, 0, 0, 1, 0), (1, 0, 0, 0, 0), 0.3 * em, own_is_free=True)
+    for slabs, prices in ((texts, _TEXT_PRICES._replace(reach=0.25 * em)), (markers, clear), (leaders, _LEADER_PRICES)):
+        free = free[space.cost(slabs[free], prices, owners[free]) == 0]
+    sides_of_text, sides_of_marker = np.array(extents(texts, 0.15 * em)), np.array(extents(markers, 0.15 * em))
+    (left, top), (right, bottom) = (
+        np.minimum(sides_of_text, sides_of_marker)[:2],
+        np.maximum(sides_of_text, sides_of_marker)[2:],
+    )
+    labels, taken = {}, []
+    while len(free):
+        taken.append(pick := int(free[0]))
+        free = free[
+            (left[free] > right[pick])
+            | (right[free] < left[pick])
+            | (top[free] > bottom[pick])
+            | (bottom[free] < top[pick])
+        ]
+        subject, (dx, dy) = Subject(plot, int(rows[pick])), (texts[pick, :2] - homes[pick]).tolist()
+        block, colour = blocks[subject.row], colour_of(*subject)
+        labels[subject.row] = SpareLabel(plot.index, subject.ref, subject.key, block, (dx, dy), colour, bool(leader))
+    space.add(np.concatenate([texts[taken], markers[taken]]), Ink.TEXT)
+    space.add(leaders[taken], Ink.LINE)
     return labels
 
 
 def write_spare_labels(sheet: Sheet, plots: list[Plot], labels: list[SpareLabel]) -> None:
     """Beside their markers, wherever those now are."""
-    for index, ref, key, block, (dx, dy), colour in labels:
+    leaders = []
+    for index, ref, key, block, (dx, dy), colour, has_leader in labels:
         plot = plots[index]
         row = plot.stage.scene.cast.row_of(ref)
         if row is None or key in sheet.label_costs or (dot := plot.stage.outer_dot[row]) < 0:
@@ -66,3 +92,7 @@ def write_spare_labels(sheet: Sheet, plots: list[Plot], labels: list[SpareLabel]
             sheet.handles.append(Handle("label", ref, box.corners, pin_key=key, offset=(dx, dy)))
             sheet.label_costs[key] = 0.0
             plot.labelled.append(row)
+            if has_leader and (leader := shortened(box.grown(0.5).nearest(x, y), (x, y), 0, least_size(sheet) / 2)):
+                leaders.append(leader)
+    if leaders:
+        sheet.backing.append(lines(leader_pen(sheet.look), *leaders))

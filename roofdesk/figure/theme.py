@@ -29,10 +29,12 @@ class Theme:
     """From the least to the greatest."""
     weight: float = 1.0
     """Of lines and markers, relative to the text."""
+    contrast: float = 3.8
+    """The least that coloured text and lines have against the page."""
 
     def legible(self, colour: str) -> str:
         """`colour`, moved towards the ink until text and thin lines in it stand out from the page."""
-        return _legible(colour, self.ink, self.background)
+        return _legible(colour, self.ink, self.background, self.contrast)
 
 
 def theme_names() -> tuple[str, ...]:
@@ -69,11 +71,11 @@ def _luminance(colour: str) -> float:
 
 
 @lru_cache(maxsize=256)
-def _legible(colour: str, ink: str, background: str) -> str:
+def _legible(colour: str, ink: str, background: str, contrast: float) -> str:
     for tenths in range(10):
         mixed = blend(colour, ink, tenths / 10)
         darker, lighter = sorted((_luminance(mixed), _luminance(background)))
-        if (lighter + 0.05) / (darker + 0.05) >= 3.8:
+        if (lighter + 0.05) / (darker + 0.05) >= contrast:
             return mixed
     return ink
 

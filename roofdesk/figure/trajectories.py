@@ -101,7 +101,8 @@ def _has_qualifiers(kernels: dict[str, Kernel]) -> bool:
 def _along_parameter(content: Content, cast: Cast, rows: Rows) -> list[Trajectory]:
     kernels: list[Kernel] = [content.project.kernels[kernel_id] for kernel_id in cast.kernel_id[rows]]
     asked = content.figure.trajectory == "parameter"
-    columns = [kernel.qualifiers | kernel.tags if asked else kernel.qualifiers for kernel in kernels]
+    tags = map(content.tags, cast.run_id[rows], cast.kernel_id[rows])
+    columns = list(tags) if asked else [kernel.qualifiers for kernel in kernels]
     numeric = (key for own in columns for key, value in own.items() if math.isfinite(_number(value)))
     parameter = (content.figure.trajectory_tag if asked else "") or next(numeric, "")
     if not parameter:

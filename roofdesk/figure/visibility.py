@@ -108,21 +108,24 @@ class Content:
             for op_class in hidden.intersection(points.bounds.op_classes):
                 kept &= points.bounds.main_op_class != op_class
             if self.figure.kernel_filter.strip():
-                kept &= np.array([kernel_id in self._matching for kernel_id in points.kernel_ids], bool)
+                kept &= self._matches(run_id)
             rows[run_id] = np.flatnonzero(kept)
         return rows
 
-    @cached_property
-    def _matching(self) -> set[str]:
+    def tags(self, run_id: str, kernel_id: str) -> dict[str, str]:
+        """A kernel's qualifiers, and its tags in one run."""
+        kernel = self.project.kernels[kernel_id]
+        return kernel.qualifiers | self.project.runs[run_id].tags_of(kernel)
+
+    def _matches(self, run_id: str) -> Mask:
         """The filter is any of several texts between bars, in any letter case, where * stands for anything."""
         choices = [re.split(r"\*+", part.strip()) for part in self.figure.kernel_filter.casefold().split("|")]
-        names, matching = display_names(self.project), set()
-        for kernel in self.project.kernels.values():
-            tags = (f"{key}={value}" for key, value in (kernel.qualifiers | kernel.tags).items())
-            text = "\n".join((kernel.name, names[kernel.id], *tags)).casefold()
-            if any(pieces != [""] and _has_in_order(text, pieces) for pieces in choices):
-                matching.add(kernel.id)
-        return matching
+        names, matches = display_names(self.project), []
+        for kernel_id in self.points[run_id].kernel_ids:
+            tags = (f"{key}={value}" for key, value in self.tags(run_id, kernel_id).items())
+            text = "\n".join((self.project.kernels[kernel_id].name, names[kernel_id], *tags)).casefold()
+            matches.append(any(pieces != [""] and _has_in_order(text, pieces) for pieces in choices))
+        return np.array(matches, bool)
 
     def origins(self, run_id: str, rows: Rows) -> list[str]:
         """For each row, the id that its kernel shares with those that it continues under another name."""
