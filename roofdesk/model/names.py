@@ -19,6 +19,7 @@ _NOISE = re.compile(r"( \[clone \.kd\]| \(\.kd\)|\.kd)$|\(anonymous namespace\):
 _TOKEN = re.compile(r"-?\w+")
 _CAST = re.compile(r"\((?:unsigned )?\w+\)(?=-?\d)")
 _LOOP = re.compile(r"(?:\[child\]-)?\[loop in (?P<function>.+?)(?: at [^ :]+(?::(?P<line>\d+))?)?\]")
+_OPENMP_REGION = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_+(?:QQ)?(?P<function>\w+)_l(?P<line>\d+)")
 _NAMESPACE = re.compile(r"\w+::|\bvoid\b")
 _ANY_KERNEL = re.compile(r"(device_)?kernel\d?(_traits|_entry)?", re.IGNORECASE)
 _TORCH_LAUNCHER = re.compile(r"(?:\w+_)?(elementwise|reduce)_kernel")
@@ -43,7 +44,8 @@ def _display_names(kernels: Mapping[str, Kernel]) -> dict[str, str]:
 # Cached by value, so that renaming or tagging one kernel does not shorten every name again.
 @lru_cache(maxsize=4)
 def _automatic_names(names: tuple[str, ...], qualifiers: tuple[Qualifiers, ...]) -> list[str]:
-    short = {name: name if name.isidentifier() and len(name) <= MAX_STEM else short_name(name) for name in names}
+    plain = {name: name.isidentifier() and len(name) <= MAX_STEM and name[0] != "_" for name in names}
+    short = {name: name if is_plain else short_name(name) for name, is_plain in plain.items()}
     siblings: dict[str, list[str]] = {stem: [] for stem in _repeated(short.values())}
     for name, stem in short.items() if siblings else ():
         if stem in siblings:
@@ -69,7 +71,7 @@ def _qualified(name: str, qualifiers: Qualifiers) -> str:
 def short_name(name: str) -> str:
     """A function's own name, without return type, namespaces, template arguments and parameters."""
     cleaned = _NOISE.sub("", name.strip())
-    if loop := _LOOP.fullmatch(cleaned):
+    if loop := _LOOP.fullmatch(cleaned) or _OPENMP_REGION.fullmatch(cleaned):
         return ":".join(filter(None, (short_name(f"void {loop['function']}"), loop["line"])))
     # Typed labels such as "gemm<float>" or "MM block 64 (tiled)" are already what their author wants to see.
     is_signature = "::" in cleaned or name.startswith("void ") or re.search(r"[\w>\]]\((?:.*[*&,].*|)\)$", cleaned)

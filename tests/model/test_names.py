@@ -25,6 +25,7 @@ def names_of(*kernels):
             "void at::unrolled_elementwise_kernel<AUnaryFunctor<at::MulFunctor<float>>>(int)",
             "elementwise<MulFunctor>",
         ),
+        ("__omp_offloading_1a_2b3c_relax_l41.kd", "relax:41"),
         ("[loop in ns::solver::relax<double> at relax.cc:132]", "relax:132"),
         ("[loop in push_particles at push.F90:2730]", "push_particles:2730"),
     ],
