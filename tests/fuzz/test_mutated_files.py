@@ -97,6 +97,11 @@ def test_damage_in_the_last_cells_is_read_alike(path, old, new):
     harness.check_both_paths(path, (start + new + end).encode())
 
 
+def test_a_lost_quote_in_a_row_of_the_usual_width_is_read_alike(path):
+    start, _, end = SEEDS["ncu with rules"].content.rpartition('"Slow","It is ""slow"", so ')
+    harness.check_both_paths(path, (start + end).encode())
+
+
 PIECES = [*"019.,'eE-+*/^()nkMBs%×²٣_j", "Gi", "FLOP", "log2", "min", "1e308"]
 
 

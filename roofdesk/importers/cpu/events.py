@@ -62,7 +62,7 @@ def whole_sums(
             if sums.choices[-1].chosen == "unknown":
                 sums.notices.append(f"{gaps.no_counts_of(op_class)}: in one command, also count {','.join(absent)}.")
                 continue
-            if doubt.key not in given:
+            if doubt is _AVX512:
                 sums.notices.append(f"The FLOP count is too low if the program uses AVX-512: add {','.join(absent)}.")
         if counted:
             sums.formulas[op_class] = [Formula(counted)]

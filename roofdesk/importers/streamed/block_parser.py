@@ -73,9 +73,9 @@ def _needs_tidying(text: str) -> bool:
     return text != text.strip() or text.startswith(('"', "==")) or text.endswith('"')
 
 
-def _require_no_lone_returns(texts: Any) -> None:
+def _require_no_lone_returns(data: Any) -> None:
     """Progress bars end their lines so, and only Python counts those as lines."""
-    if pc.any(pc.match_substring_regex(texts.view(pa.binary()), r"\r([^\n]|$)")).as_py():
+    if pc.match_substring_regex(_as_strings(data, np.array([data.size])).view(pa.binary()), r"\r[^\n]")[0].as_py():
         raise ValueError("a line ends in a carriage return")
 
 
@@ -97,7 +97,7 @@ def _line(block: Any, line_ends: Indices, index: int) -> str:
 
 def _split(block: Any, line_ends: Indices, shape: Shape) -> _Cells:
     """Raises ValueError unless there are regular rows, and each is one line."""
-    _require_no_lone_returns(_as_strings(block, line_ends[-1:]))
+    _require_no_lone_returns(block)
     other_lines: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
@@ -121,6 +121,10 @@ def _split(block: Any, line_ends: Indices, shape: Shape) -> _Cells:
     _, ends_open = split_row(_line(block, line_ends, len(line_ends) - 1).replace("\r", ""), shape.delimiter)
     if not len(table) or len(table) + len(other_lines) != len(line_ends) or ends_open:
         raise ValueError("a quote runs past the end of its line")
+    if layout.is_ragged and shape.width > max(layout.positions) + 1:
+        quotes = np.add.reduceat(np.frombuffer(block, np.uint8) == ord('"'), [0, *line_ends[:-1]], dtype=np.uint8)
+        if (np.delete(quotes, list(other_lines)) % 2).any():
+            raise ValueError("a cell that lost a quote may have spilt into those that can be absent")
     return _Cells({int(name): table[name].combine_chunks() for name in types}, other_lines)
 
 
@@ -138,7 +142,7 @@ def _split_from_end(block: Any, line_ends: Indices, shape: Shape) -> _Cells | No
     if len(pieces) != len(lines) * (last - first + 2):
         return None
     encoded = pc.dictionary_encode(pieces)
-    _require_no_lone_returns(encoded.dictionary)
+    _require_no_lone_returns(encoded.dictionary.buffers()[2])
     codes = _codes(encoded).reshape(len(lines), -1)
     starts = _used(codes[:, 0], encoded.dictionary)
     start_lines = buffer_of('"\n'.join([*starts.dictionary.to_pylist(), ""]))
@@ -151,11 +155,13 @@ def _split_from_end(block: Any, line_ends: Indices, shape: Shape) -> _Cells | No
     columns = {position: column.take(head_of_row) for position, column in heads.columns.items()}
     columns |= {at: _used(codes[rows, at - first + 1], encoded.dictionary) for at in range(first, last + 1)}
     values = pc.ascii_rtrim(columns[last].dictionary, f"{shape.delimiter}\r\n")
-    # Any quote but the one that closes the value is damage, or hides where a cell begins.
-    has_quote = any(pc.any(pc.match_substring(columns[at].dictionary, '"')).as_py() for at in range(first, last))
-    if has_quote or not pc.all(pc.match_substring_regex(values, '^[^"]*"$')).as_py():
+    if not pc.all(pc.ends_with(values, '"')).as_py():
         return None
-    columns[last] = pa.DictionaryArray.from_arrays(columns[last].indices, pc.ascii_rtrim(values, '"'), safe=False)
+    values = pc.binary_slice(values.view(pa.binary()), 0, -1).view(pa.string())
+    columns[last] = pa.DictionaryArray.from_arrays(columns[last].indices, values, safe=False)
+    # Any other quote is damage, or hides where a cell begins.
+    if any(pc.any(pc.match_substring(columns[at].dictionary, '"')).as_py() for at in range(first, last + 1)):
+        return None
     return _Cells(columns, {line: _line(block, line_ends, line) for line in np.flatnonzero(~rows).tolist()})
 
 
