@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QTextImageFormat,
     QTextLength,
     QTextTable,
+    QTextTableFormat,
 )
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QListWidget, QMessageBox, QTextBrowser
 
@@ -142,6 +143,9 @@ def _tidy(document: QTextDocument, palette: QPalette, pixel_ratio: float) -> Non
         if isinstance(table, QTextTable):
             table_format = table.format()
             table_format.setCellPadding(5)
+            table_format.setBorder(1)
+            table_format.setBorderCollapse(True)
+            table_format.setBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
             table_format.setBorderBrush(palette.mid())
             table_format.setTopMargin(6)
             table_format.setBottomMargin(8)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QPoint, QSize, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
@@ -108,9 +108,8 @@ class Window(QMainWindow):
     def show_to_fit(self) -> None:
         """At first use on a small screen, fill it. Only the window manager knows how much its title bar takes."""
         if self.size() != FIRST_SIZE and not self.desk.settings.contains("layout/window"):
-            self.showMaximized()
-        else:
-            self.show()
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self.show()
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Open a session or import profiles: whatever each path holds."""

@@ -202,6 +202,30 @@ def test_enter_presses_a_card_of_the_welcome_page(app):
     assert app.dialog().windowTitle() == "New Machine"
 
 
+def test_the_kernels_tab_counts_while_another_is_in_front(app):
+    app.load(textbook())
+    app.press("Ctrl+2")
+    app.document.apply("Delete", edits.delete, [point_ref("dot")])
+    assert app.workspace.bottom.tabText(0) == "Kernels (2)"
+
+
+def test_a_large_figure_is_laid_out_in_a_worker_and_ends_up_current(app, monkeypatch):
+    app.load(textbook())
+    monkeypatch.setattr("roofdesk.ui.plot.stage.MAX_KERNELS_IN_PAINT", 0)
+    stage = app.workspace.plot.view.stage
+    before = stage.sheet
+    for name in ("dot", "matmul"):
+        app.document.apply("Delete", edits.delete, [point_ref(name)])
+        assert stage.sheet_to_paint is before
+    app.settle()
+    assert list(stage.sheet_to_paint.drawing.panels[0].dots.refs) == [point_ref("vector add")]
+
+
+def test_the_first_window_fills_a_small_screen(app):
+    app.window.show_to_fit()
+    assert app.window.isMaximized()
+
+
 def test_pinching_zooms(app):
     app.load(textbook())
     view = app.workspace.plot.view

@@ -58,7 +58,7 @@ class Canvas(pg.GraphicsObject):  # type: ignore[misc]
             self.update(self._pictured.page_map.rect(self.hovered.box).adjusted(-margin, -margin, margin, margin))
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
-        sheet = self._stage.sheet
+        sheet = self._stage.sheet_to_paint
         painter.drawImage(QPointF(), self._picture_of(sheet, painter.device().devicePixelRatioF()))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.hovered:

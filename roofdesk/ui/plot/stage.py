@@ -1,12 +1,14 @@
 """What the live plot shows: the current figure's drawing, made again only when it is next needed."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject, QSize, QTimer, Signal
 
 from roofdesk.figure.drawing import Drawing
 from roofdesk.model.project import Project, Ref
-from roofdesk.ui.document import Document
+from roofdesk.ui.desk import Desk
+from roofdesk.ui.jobs import Job
 from roofdesk.ui.plot.surface import Sheet, lay_out
 
 Edit = Callable[[Project], Project]
@@ -14,6 +16,8 @@ Edit = Callable[[Project], Project]
 SETTLE_MS = 180
 MAX_EXPLAINED = 8
 """Up to this many selected points are sure of a label, and have their own roofs drawn."""
+MAX_KERNELS_IN_PAINT = 5000
+"""With more, laying the figure out takes long enough to be felt, and so goes to a worker."""
 REACH_PX = 5
 """How near the pointer must be to hit something."""
 
@@ -21,13 +25,16 @@ REACH_PX = 5
 class Stage(QObject):
     outdated = Signal()
 
-    def __init__(self, document: Document, parent: QObject) -> None:
+    def __init__(self, desk: Desk, parent: QObject) -> None:
         super().__init__(parent)
-        self.document = document
+        self.document = document = desk.document
+        self._jobs = desk.jobs
+        self._job: Job | None = None
         self.size = QSize(640, 420)
         self.as_page = False
         self._draft: Edit | None = None
         self._sheet: Sheet | None = None
+        self._version = 0
         self._explained: tuple[Ref, ...] = ()
         self._is_current = False
         self._is_steady = False
@@ -41,24 +48,50 @@ class Stage(QObject):
     @property
     def sheet(self) -> Sheet:
         if self._sheet is None or not self._is_current:
-            document = self.document
-            project = self._draft(document.project) if self._draft else document.project
-            self._explained = self._to_explain()
-            self._sheet = lay_out(
-                project,
-                project.figures[document.figure_id],
-                self.size,
-                as_page=self.as_page,
-                selected=self._explained,
-                steady=self._sheet.drawing if self._sheet and self._is_steady else None,
-            )
-            self._is_current = True
+            self._sheet, self._is_current = self._layout()(), True
         return self._sheet
+
+    @property
+    def sheet_to_paint(self) -> Sheet:
+        """For a large project, the last sheet until a worker has made the next. `outdated` then follows."""
+        is_large = len(self.document.project.kernels) > MAX_KERNELS_IN_PAINT
+        is_gesture = self._is_steady or self._draft
+        if self._is_current or not is_large or is_gesture or self._sheet is None:
+            return self.sheet
+        if self._job not in self._jobs.running:
+            layout = self._layout()
+            self._job = self._jobs.start("", lambda _: layout(), partial(self._take, self._version))
+        return self._sheet
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether what is on screen is an earlier sheet, whose successor is with the worker."""
+        return not self._is_current and self._job in self._jobs.running
+
+    def _layout(self) -> Callable[[], Sheet]:
+        document = self.document
+        project = self._draft(document.project) if self._draft else document.project
+        self._explained = self._to_explain()
+        return partial(
+            lay_out,
+            project,
+            project.figures[document.figure_id],
+            self.size,
+            as_page=self.as_page,
+            selected=self._explained,
+            steady=self._sheet.drawing if self._sheet and self._is_steady else None,
+        )
+
+    def _take(self, version: int, sheet: Sheet) -> None:
+        if not self._is_current:
+            if version == self._version:
+                self._sheet, self._is_current = sheet, True
+            self.outdated.emit()
 
     @property
     def last_sheet(self) -> Sheet:
         """In mid-gesture, a sheet with the right margins but perhaps an earlier view; it saves a drawing per event."""
-        return self._sheet if self._sheet and self._is_steady else self.sheet
+        return self._sheet if self._sheet and (self._is_steady or self.is_waiting) else self.sheet
 
     @property
     def drawing(self) -> Drawing:
@@ -73,7 +106,8 @@ class Stage(QObject):
         return 1.5 * self.reach if snap else None
 
     def resize(self, size: QSize) -> None:
-        self.size = size
+        # The last sheet does not cover the new size, so it cannot stand in.
+        self.size, self._sheet = size, None
         self.redraw()
 
     def set_as_page(self, as_page: bool) -> None:
@@ -118,4 +152,5 @@ class Stage(QObject):
 
     def _outdate(self) -> None:
         self._is_current = False
+        self._version += 1
         self.outdated.emit()

@@ -45,7 +45,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
     def __init__(self, desk: Desk, parent: QWidget | None = None) -> None:
         super().__init__(parent, background=None)
         self.desk, self.document = desk, desk.document
-        self.stage = Stage(self.document, self)
+        self.stage = Stage(desk, self)
         self.navigation = Navigation(desk, self.stage)
         self.canvas = Canvas(self.stage)
         self.placing: Placing | None = None
@@ -168,7 +168,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
             self._drag = self._start_drag(press)
         if going := self._drag or self.placing:
             self._follow(going, event)
-        elif not press:
+        elif not press and not self.stage.is_waiting:
             self._hover(position)
         self.pointed.emit(readout.position_text(self.stage.last_sheet.drawing, self._place(position)))
 

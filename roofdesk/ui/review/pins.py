@@ -85,7 +85,7 @@ class Pins(QObject):
     @property
     def placed(self) -> list[Pin]:
         """The pins in view, from the bottom up. Kept, as every move of the pointer asks for them."""
-        if self._placed_on is not self._view.stage.sheet:
+        if not self._view.stage.is_waiting and self._placed_on is not self._view.stage.sheet:
             current = self._discussion.current
             self._placed = sorted(self._place(current), key=lambda pin: pin.thread is current)
             self._placed_on = self._view.stage.sheet

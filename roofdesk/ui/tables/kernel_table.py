@@ -35,6 +35,7 @@ class KernelTable(Panel):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.view)
         self.setFocusProxy(self.view)
+        self.document.changed.connect(self._keep_count)
 
     def refresh(self) -> None:
         hidden = frozenset(key for key, shown in self.document.figure.shown.items() if not shown)
@@ -43,6 +44,11 @@ class KernelTable(Panel):
             self.view.viewport().update()
         if self.view.show_project(self.document.project) or self._mirrored != self.document.selection:
             self._mirror_selection()
+
+    def _keep_count(self) -> None:
+        # Its tab shows the count also while another tab is in front.
+        if self.isHidden():
+            self.refresh()
 
     def shown_refs(self) -> list[Ref]:
         self.view.show_project(self.document.project)
