@@ -1,4 +1,4 @@
-"""Writes the tutorial's synthetic profiles, and takes its screenshots and the README's.
+"""Writes the tutorial's synthetic profiles, and takes the manual's screenshots and the README's.
 
 xvfb-run -a -s "-screen 0 2560x1440x24" python docs/make_tutorial.py
 """
@@ -13,7 +13,12 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from roofdesk.model import edits
 from roofdesk.model.figures import Anchor, Annotation, Figure
+from roofdesk.model.project import Project, Ref
+from roofdesk.model.teamwork import review
+from roofdesk.model.teamwork.merge import Merge
+from roofdesk.storage.session import save_session
 from roofdesk.ui import app
+from roofdesk.ui.sessions.conflicts import ConflictsDialog
 
 DOCS = Path(__file__).parent
 OPERATIONS = ("dadd", "dmul", "dfma", "fadd", "fmul", "ffma", "hadd", "hmul", "hfma")
@@ -45,6 +50,27 @@ def write_profile(path: Path, version: int) -> Path:
                 [launch, name, "NVIDIA A100-SXM4-40GB", round(milliseconds * 1e6), round(gigabytes * 1e9), *counts]
             )
     return path
+
+
+def with_threads(project: Project, worst: Ref) -> Project:
+    figure_id, dram = project.figure_named(None).id, next(iter(project.machines.values())).reference("DRAM")
+    conversations = {
+        Anchor("point", worst.id, worst.run_id): ("Was this taken with a warm cache?", "No, caches were flushed."),
+        Anchor("ceiling", dram.id, x=2.0): ("This is the data sheet's figure. Can we measure it?",),
+    }
+    for anchor, texts in conversations.items():
+        thread = review.new_thread(project, figure_id, anchor)
+        for author, text in zip(("reviewer", "author"), texts, strict=False):
+            project = review.add_comment(project, thread, author, text)
+    return project
+
+
+def conflicting_copies(project: Project) -> Merge:
+    start = save_session(project, Path(os.environ["ROOFDESK_HOME"]) / "study.roofdesk")
+    dram, (note,) = next(iter(start.machines.values())).reference("DRAM"), start.annotations
+    ours = edits.delete(edits.change_ceiling(start, dram.id, rate=1400e9), [Ref("annotation", note)])
+    theirs = edits.change(edits.change_ceiling(start, dram.id, rate=1375e9), Annotation, note, text="Tiled 32 × 8")
+    return Merge(ours, theirs)
 
 
 def main() -> None:
@@ -91,6 +117,15 @@ def main() -> None:
     window.commands["figure.export"].trigger()
     shoot("tutorial-export")
     QApplication.activeModalWidget().reject()
+
+    document.apply("Comment", with_threads, worst)
+    document.select([])
+    window.commands["view.review"].trigger()
+    shoot("review", window)
+    conflicts = ConflictsDialog(window, conflicting_copies(document.project), "reviewed.roofdesk")
+    conflicts.open()
+    shoot("conflicts", conflicts)
+    conflicts.reject()
     document.mark_saved(document.project)
     window.close()
 

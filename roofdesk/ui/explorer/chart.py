@@ -168,4 +168,5 @@ def _view_of(estimates: Sequence[Estimate]) -> View | None:
         low, high = np.log10([np.nanmin(values) / below, np.nanmax(values) * above]) * 2
         return 10 ** (math.floor(low) / 2), 10 ** (math.ceil(high) / 2)
 
-    return View(*span(intensities, 5, 3), *span(rates, 5, 1.6))
+    # The slope's label goes below the sweep's start, where the dot cannot reach it.
+    return View(*span(intensities, 20, 3), *span(rates, 20, 1.6))
