@@ -1,4 +1,4 @@
-"""Every feature through the command line, the API and the window, at three sizes: python -m benchmarks.features"""
+"""Every feature through the command line, the API and the window, at four sizes: python -m benchmarks.features"""
 
 import itertools
 import os
@@ -6,12 +6,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.inputs import CEILINGS, write_table
+from benchmarks.ncu_input import write_wide
 from benchmarks.processes import cost
 from roofdesk import api
 from roofdesk.model import edits
@@ -21,7 +23,10 @@ from roofdesk.report.kernel_columns import COLUMNS
 from roofdesk.ui.importing.import_dialog import ImportDialog
 from roofdesk.ui.window import Window
 
-SIZES = (12, 20_000, 100_000)
+INPUTS = {
+    **{f"{rows:,} kernels": partial(write_table, rows=rows, seed=rows) for rows in (12, 20_000, 100_000)},
+    "1e6 launches": write_wide,
+}
 Timings = Iterator[tuple[str, str]]
 
 
@@ -53,7 +58,7 @@ def command_line(table: Path, ours: Path, theirs: Path) -> Timings:
 def python_api(table: Path, ours: Path, theirs: Path) -> Timings:
     project = api.load(ours)
     calls = {
-        "`api.load`, table": lambda: api.load(table),
+        "`api.load`, CSV": lambda: api.load(table),
         "`api.load`, session": lambda: api.load(ours),
         "`api.analyze`": lambda: api.analyze(project),
         "`api.plot`": lambda: api.plot(project, table.with_suffix(".pdf")),
@@ -132,19 +137,19 @@ def in_window(table: Path, ours: Path, theirs: Path) -> Timings:
     window.close()
 
 
-def main(sizes: tuple[int, ...]) -> None:
+def main(cases: list[str]) -> None:
     app = QApplication(["benchmark"])
     results: dict[str, list[str]] = {}
-    for size in sizes:
+    for case in cases:
         with tempfile.TemporaryDirectory() as name:
             os.environ["ROOFDESK_HOME"] = name
             folder = Path(name)
-            files = write_table(folder / "table.csv", size, seed=size), folder / "a.roofdesk", folder / "b.roofdesk"
+            files = INPUTS[case](folder / "input.csv"), folder / "a.roofdesk", folder / "b.roofdesk"
             for part in (command_line, python_api, in_window):
                 for feature, timing in part(*files):
                     results.setdefault(feature, []).append(timing)
             app.processEvents()
-    print(f"| Feature | {' | '.join(f'{size:,} kernels' for size in sizes)} |\n|---|{'--:|' * len(sizes)}")
+    print(f"| Feature | {' | '.join(cases)} |\n|---|{'--:|' * len(cases)}")
     for feature, timings in results.items():
         print(f"| {feature} | {' | '.join(timings)} |")
 
@@ -152,4 +157,4 @@ def main(sizes: tuple[int, ...]) -> None:
 if __name__ == "__main__":
     if not os.environ.get("DISPLAY") and sys.platform == "linux":
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    main(tuple(map(int, sys.argv[1:])) or SIZES)
+    main([case for case in INPUTS if case.startswith(tuple(sys.argv[1:]) or "")])

@@ -45,6 +45,18 @@ def write(path: Path, launches: int = 100_000, kernels: int = 200, seed: int = 0
             file.writelines(start + tail.format(value) for tail, value in zip(tails, row.tolist(), strict=True))
 
 
+def write_wide(path: Path, launches: int = 1_000_000, kernels: int = 200, seed: int = 0) -> Path:
+    """The same metrics with a row for each launch, as `--page raw` gives them: about 170 bytes a launch."""
+    random = np.random.default_rng(seed)
+    kernel = random.integers(kernels, size=launches)
+    values = _metric_values(random, kernel, np.arange(kernels) % 3 == 0)
+    names, units = zip(*METRICS, strict=True)
+    header = f"ID,Kernel Name,CC,{','.join(names)}\n,,,{','.join(units)}"
+    row = "%d,kernel_%d,7.0" + ",%.0f" * len(METRICS)
+    np.savetxt(path, np.column_stack([np.arange(launches), kernel, values]), row, header=header, comments="")
+    return path
+
+
 def _kernel_name(index: int, real: str) -> str:
     return (
         f"void synthetic::solver::{STAGES[index % len(STAGES)]}_{index}<{real}, (int){32 << index % 4}, "

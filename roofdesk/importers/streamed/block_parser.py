@@ -19,7 +19,7 @@ from roofdesk.importers.streamed.scanner import Shape, split_row
 from roofdesk.model.launches import Codes, Column
 
 _REPEATING_TEXT = pa.dictionary(pa.int32(), pa.string())
-_CACHED_BYTES = 1 << 18
+_CACHED_BYTES = 1 << 20
 
 
 class Parsed(NamedTuple):

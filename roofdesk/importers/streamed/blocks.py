@@ -20,7 +20,7 @@ from roofdesk.importers.streamed.scanner import Scan
 
 FIRST_BLOCK_BYTES = 1 << 16
 """They start small, because those up to the end of the first rows are read in Python."""
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 12 << 20
 _LONGEST_LINE_BYTES = 1 << 22
 _WORKERS = min(4, os.cpu_count() or 1)
 
