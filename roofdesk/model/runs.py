@@ -113,6 +113,10 @@ class Provenance(Record, frozen=True):
     options: dict[str, str] = {}
     """The choices it was read with, so that a newer file can be read the same way."""
 
+    @property
+    def is_from_gpu(self) -> bool:
+        return self.tool.casefold().startswith(("nsight", "nvprof", "roc", "omniperf"))
+
 
 class Run(Record, frozen=True):
     """One measurement campaign on one machine."""

@@ -4,6 +4,8 @@ import pytest
 
 from roofdesk.measure import run
 from roofdesk.measure.topology import Computer, Core
+from roofdesk.model.project import Project
+from roofdesk.model.runs import Provenance, Run
 from roofdesk.ui.machines.measuring import Measuring
 
 
@@ -34,3 +36,11 @@ def test_cancelling_changes_nothing(desk, action):
     desk.jobs.cancel_all()
     desk.jobs.wait()
     assert not desk.document.modified
+
+
+def test_the_measured_cpu_takes_on_waiting_runs_but_not_a_gpus(desk, action):
+    tools = "LIKWID", "Nsight Compute", "rocprofv3"
+    desk.document.load(Project(runs={tool: Run(tool, provenance=Provenance(tool), id=tool) for tool in tools}))
+    action.run()
+    desk.jobs.wait()
+    assert [run.name for run in desk.document.project.runs.values() if run.machine_id] == ["LIKWID"]
