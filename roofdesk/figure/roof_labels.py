@@ -57,7 +57,7 @@ def ask_roof_labels(sheet: Sheet, plot: Plot, roofs: list[DrawnRoof]) -> None:
 
 
 def ask_machine_name(sheet: Sheet, plot: Plot) -> None:
-    """Known hardware is named in the top left corner, if no title or legend says whose roofs these are."""
+    """Known hardware is named in a free corner, top left first, if no title or legend says whose roofs these are."""
     machine_ids, look = list(plot.stage.scene.content.ceilings), sheet.look
     if len(machine_ids) != 1 or sheet.figure.title or sheet.figure.legend == "none" or sheet.figure.panels == "machine":
         return
@@ -65,7 +65,9 @@ def ask_machine_name(sheet: Sheet, plot: Plot) -> None:
     if not (machine.vendor or machine.scope) or (sheet.steady and not sheet.fixed_offset(machine.id)):
         return
     block = look.block(machine.name, look.small._replace(bold=True), plot.rect.width * 0.6)
-    home = Home(plot.rect.left + block.width / 2 + 0.6 * look.em, plot.rect.top + 0.95 * look.em, 0)
+    left, right = plot.rect.left + (inset := block.width / 2 + 0.6 * look.em), plot.rect.right - inset
+    top, bottom = plot.rect.top + 0.95 * look.em, plot.rect.bottom - 0.95 * look.em
+    homes = Home(left, top, 0), *(Home(x, y, 0, 10) for x, y in ((right, top), (right, bottom), (left, bottom)))
 
     def write(placed: Placed) -> None:
         sheet.texts += block.at(placed.box.centre, look.theme.muted)
@@ -73,7 +75,7 @@ def ask_machine_name(sheet: Sheet, plot: Plot) -> None:
             Handle("label", Ref("machine", machine.id), placed.box.corners, "", machine.id, placed.offset)
         )
 
-    request = Request(machine.id, block, (home,), sheet.page, fixed=sheet.fixed_offset(machine.id), worth=20)
+    request = Request(machine.id, block, homes, sheet.page, fixed=sheet.fixed_offset(machine.id), worth=20)
     if request.fixed is None:
         request = request._replace(bounds=plot.rect.grown(-1), may_lead=False, may_cover_home=True)
     ask(sheet, request, write)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from roofdesk.figure import legend
 from roofdesk.figure.build import draw
 from roofdesk.figure.geometry import Box, clip_segment
 from roofdesk.figure.marks import Area, Lines, Markers
@@ -216,3 +217,12 @@ def test_tags_are_those_of_each_run():
     project = edits.change(edits.put(project, kernel), Run, "tuned", tags={kernel.id: {"compiler": "clang"}})
     assert {"compiler: gcc", "compiler: clang"} <= set(words(drawn(project, colour_by="tag")))
     assert in_view(drawn(project, kernel_filter="clang")) == {point_ref("k", "tuned")}
+
+
+def test_the_machine_is_still_named_when_the_legend_has_its_corner():
+    project = gpp()
+    (machine,) = project.machines.values()
+    project = edits.put(project, replace(machine, vendor="NVIDIA"))
+    drawing = drawn(project, pinned_labels={legend.PIN_KEY: (8.0, 10.0)})
+    assert machine.name in words(drawing)
+    assert handle(drawing, Ref("machine", machine.id), "label").box.left > drawing.width / 2
