@@ -41,7 +41,11 @@ def evaluate(text: str, variables: Mapping[str, float] | None = None) -> float:
 
 def variable_names(text: str) -> list[str]:
     """The variables that `text` uses, in order of appearance."""
-    names = [node for node in ast.walk(_parse(text)) if isinstance(node, ast.Name) and node.id not in FUNCTIONS]
+    nodes = list(ast.walk(_parse(text)))
+    for node in nodes:
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") not in FUNCTIONS:
+            raise _not_allowed(node)
+    names = [node for node in nodes if isinstance(node, ast.Name) and node.id not in FUNCTIONS]
     return list(dict.fromkeys(node.id for node in sorted(names, key=lambda node: node.col_offset)))
 
 
@@ -72,4 +76,8 @@ def _value(node: ast.expr, variables: Mapping[str, float]) -> float:
             return _UNARY[type(op)](_value(operand, variables))
         case ast.Call(ast.Name(id=name), arguments, []) if name in FUNCTIONS:
             return float(FUNCTIONS[name](*(_value(argument, variables) for argument in arguments)))
-    raise FormulaError(f"{ast.unparse(node)!r} is not allowed. Use + - * / ^, brackets and {', '.join(FUNCTIONS)}.")
+    raise _not_allowed(node)
+
+
+def _not_allowed(node: ast.expr) -> FormulaError:
+    return FormulaError(f"{ast.unparse(node)!r} is not allowed. Use + - * / ^, brackets and {', '.join(FUNCTIONS)}.")

@@ -122,3 +122,19 @@ def test_a_size_without_a_value_is_said_and_can_be_mended(qtbot, window):
 def test_it_fits_a_small_screen(qtbot, window):
     qtbot.keyClicks(window.chart, "c4")
     assert window.width() <= 1366 and window.height() <= 700
+
+
+def test_an_unknown_function_is_marked_and_not_taken_for_a_parameter(qtbot, window):
+    window.controls.new.click()
+    work = window.controls.dialog.work
+    work.line.selectAll()
+    qtbot.keyClicks(work.line, "5*n*log(n)")
+    work.commit()
+    assert "'log(n)' is not allowed" in work.problem.text() and "log2" in work.problem.text()
+
+
+def test_the_keys_work_on_a_workload_just_written(window):
+    window.controls.new.setFocus()
+    window.controls.new.click()
+    window.controls.dialog.accept()
+    assert window.focusWidget() is window.chart

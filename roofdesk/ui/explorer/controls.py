@@ -27,6 +27,8 @@ def parameter_field(name: str) -> Field:
 
 class Controls(QWidget):
     changed = Signal()
+    written = Signal()
+    """The user finished writing a workload."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -150,6 +152,7 @@ class Controls(QWidget):
         self._typed.pop(written.id, None)
         self.document.apply("Write workload", edits.put, replace(written, name=edits.unused_name(written.name, others)))
         self.workload_choice.choose(written.id)
+        self.written.emit()
 
     def _delete(self) -> None:
         self.document.apply("Delete workload", edits.remove, Workload, self.workload.id)

@@ -86,6 +86,7 @@ class ExplorerWindow(Dialog):
         self._lay_out()
 
         self.controls.changed.connect(self._show)
+        self.controls.written.connect(self.chart.setFocus)
         self.chart.size_dragged.connect(self._set_size)
         self.chart.key_pressed.connect(self._on_key)
         self.size_field.committed.connect(self._set_size)
