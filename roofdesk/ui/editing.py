@@ -41,7 +41,7 @@ class Editing(QObject):
             Action("edit.unhide", "&Show All Kernels", self._unhide, "Ctrl+Shift+H", enabled=self._hides_kernels),
             Action("add.kernel", "&Kernel by Hand…", self._add_kernel, "Ctrl+K", "Type in a kernel's numbers",
                    "kernel"),
-            Action("add.ceiling", "&Ceiling", self._add_ceiling, "", "Add a ceiling to the selected machine",
+            Action("add.ceiling", "New &Ceiling", self._add_ceiling, "", "Add a ceiling to the selected machine",
                    enabled=self._has_machines),
             Action("add.run", "Empty &Run", self._add_run, "", "A run to type kernels into"),
             Action("run.earlier", "Move Run &Up", partial(self._move_run, -1), "Alt+Up",

@@ -61,7 +61,7 @@ CONTEXT_MENUS: dict[str, Sequence[Item]] = {
     "point": ("annotate.note", "review.comment", "", "edit.copy", "edit.isolate", "edit.unhide", *_COMMON),
     "run": ("add.kernel", "run.complete", "run.reimport", "", "run.earlier", "run.later", "", *_COMMON),
     "machine": ("add.ceiling", "machine.scale", "machine.save_library", "machine.save_file", "", *_COMMON),
-    "ceiling": ("annotate.ridge", "annotate.band", "review.comment", "", *_COMMON),
+    "ceiling": ("annotate.note", "annotate.ridge", "annotate.band", "review.comment", "", *_COMMON),
     "annotation": ("review.comment", "plot.unpin", "", "edit.duplicate", "edit.delete"),
     "projection": ("plot.unpin", "edit.delete"),
     "figure": (

@@ -116,9 +116,13 @@ class RecordPage(Panel):
         """A folding part of the page, and the form inside it."""
         section = Section(title, expanded=expanded)
         self.column.addWidget(section)
-        form = form_layout(section.body)
+        form, body = form_layout(), QVBoxLayout(section.body)
+        body.setContentsMargins(0, 0, 0, 0)
+        body.setSpacing(form.verticalSpacing())
         if content:
-            form.addRow(content)
+            # Not a row of the form, which gives wrapped text too little height.
+            body.addWidget(content)
+        body.addLayout(form)
         return form
 
 

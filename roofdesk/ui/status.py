@@ -25,10 +25,13 @@ class JobIndicator(QWidget):
         self.bar.setFixedSize(160, 8)
         self.cancel = QPushButton("Cancel")
         self.cancel.setFlat(True)
+        # It hides when clicked, which would hand the focus on to some field.
+        self.cancel.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.cancel.setFixedHeight(self.fontMetrics().height() + 4)
         self.cancel.clicked.connect(self._cancel)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
+        layout.addStretch()
         for widget in (self.label, self.bar, self.cancel):
             layout.addWidget(widget)
         self._timer = QTimer(self, interval=POLL_MS)

@@ -13,6 +13,7 @@ from roofdesk.model.runs import Entry, new_kernel
 from roofdesk.model.teamwork import review
 from roofdesk.model.teamwork.subjects import region_of
 from roofdesk.render.export import to_svg
+from roofdesk.ui.appearance import apply_scheme
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.plot.area import PlotArea
 from roofdesk.ui.review.discussion import Discussion
@@ -292,3 +293,25 @@ def test_the_plotted_numbers_are_exported(user, monkeypatch, tmp_path):
     user.run("figure.export_numbers")
     user.desk.jobs.wait()
     assert "matmul" in (tmp_path / "table.tex").read_text("utf-8")
+
+
+def test_a_thread_that_grew_out_of_sight_is_shown_whole(user):
+    apply_scheme("light")
+    user.comment("Is this one as slow on the other nodes too?", point_ref("dot"))
+    user.click_row(user.threads.list, 0)
+    faster = Entry("counted", {"FP32": 2e9, "DRAM": 8e9}, 0.17)
+    # At some widths, a line wraps only while there is a scroll bar.
+    for width in range(240, 340, 5):
+        user.panel.setFixedWidth(width)
+        user.qtbot.wait(1)
+        user.panel.hide()
+        user.document.apply("Edit", edits.put_entry, "run", new_kernel("dot"), faster)
+        user.panel.show()
+        user.qtbot.wait(5)
+        assert "Changed" in user.page.conversation.toPlainText()
+        assert user.page.conversation.verticalScrollBar().maximum() == 0
+        user.document.undo()
+
+
+def test_a_pin_on_the_figure_leaves_the_machines_corner_free(user):
+    assert user.plot.place_of(Anchor("figure")).y() > user.plot.height() / 2

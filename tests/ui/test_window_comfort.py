@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from msgspec.structs import replace
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QNativeGestureEvent, QPointingDevice
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QMenu
@@ -16,9 +16,11 @@ from roofdesk.model.figures import Figure
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.runs import Entry, Run
 from roofdesk.ui import menus
+from roofdesk.ui.analysis.whatif_panel import ProjectionForm
 from roofdesk.ui.appearance import apply_scheme, icon
 from roofdesk.ui.file_names import figure_stem, session_stem
 from roofdesk.ui.notices import CommandBox, Notices
+from roofdesk.ui.pages import Section
 from tests.projects import machine_with, point_ref, project_with, textbook
 
 
@@ -278,3 +280,49 @@ def test_closing_lets_a_report_be_written(app, monkeypatch, tmp_path):
     app.window.commands["file.report"].trigger()
     app.window.close()
     assert "matmul" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_long_answers_to_a_question_are_not_cut_short(app):
+    apply_scheme("light")
+    widths = []
+
+    def measure():
+        box = app.dialog()
+        widths.extend((button.width(), button.sizeHint().width()) for button in box.buttons())
+        box.reject()
+
+    QTimer.singleShot(50, measure)
+    app.window.desk.decide("Which?", "", "point: 2,000 is 2000", "comma: 2,000 is 2")
+    assert len(widths) == 3 and all(width >= needed for width, needed in widths)
+
+
+def test_a_note_can_be_put_on_a_roof_from_its_menu(app):
+    app.load(textbook())
+    (machine,) = app.project.machines.values()
+    app.document.select([Ref("ceiling", next(iter(machine.ceilings)))])
+    menu = menus.context_menu(app.window, app.window.commands, app.document.selection)
+    assert app.window.commands["annotate.note"] in menu.actions()
+
+
+def test_the_what_if_fields_are_not_squeezed_by_the_outcome(app, qtbot):
+    apply_scheme("light")
+    app.load(textbook())
+    app.document.select([point_ref("dot")])
+    for section in app.page.findChildren(Section):
+        section.set_expanded(section.header.text() == "What if")
+    app.settle()
+    form = app.page.findChild(ProjectionForm)
+    app.enter(form.factor, "4")
+    qtbot.wait(20)
+    assert form.headline.isVisible()
+    assert form.height() >= form.heightForWidth(form.width())
+
+
+def test_compulsory_bytes_are_typed_among_the_kernels_numbers(app):
+    app.load(textbook())
+    app.document.select([point_ref("dot")])
+    app.page.expand(app.page.numbers)
+    app.settle()
+    assert app.named("Compulsory bytes")
+    app.enter(app.page.fields["compulsory_bytes"], "4 GB")
+    assert app.project.kernels[point_ref("dot").id].compulsory_bytes == 4e9

@@ -103,7 +103,9 @@ def test_a_slow_import_shows_progress_and_can_be_cancelled(app, qtbot, profile, 
     monkeypatch.setattr("roofdesk.importers.registry.read_path", endless)
     app.window.open_paths([profile])
     qtbot.waitUntil(app.window.progress.isVisible)
+    focused = app.window.focusWidget()
     app.click(app.window.progress.cancel)
+    assert app.window.focusWidget() is focused
     assert (app.dialog(), app.window.progress.isVisible()) == (None, False)
     app.window.open_paths([profile])
     assert app.window.close()

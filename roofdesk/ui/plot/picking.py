@@ -153,7 +153,7 @@ def place_of(drawing: Drawing, anchor: Anchor) -> XY | None:
     """Where any kind of anchor is on the page; None if it is not drawn, or out of view."""
     if anchor.kind == "figure":
         rect = drawing.panels[0].axes.rect.grown(-10)
-        return rect.left, rect.top
+        return rect.left, rect.bottom
     if anchor.kind == "annotation":
         handles = sorted(drawing.handles_of(Ref("annotation", anchor.id)), key=lambda handle: handle.role != "text")
         return (handles[0].box.right, handles[0].box.top) if handles else None

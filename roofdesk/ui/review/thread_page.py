@@ -3,7 +3,7 @@
 import html
 import math
 
-from PySide6.QtCore import QEvent, QSizeF, Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, Qt, QUrl, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPalette, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 
@@ -79,9 +79,12 @@ class ThreadPage(QWidget):
         column.addLayout(composer)
         column.addStretch()
 
-    def _fit_conversation(self, size: QSizeF) -> None:
+    def _fit_conversation(self) -> None:
         """The box for the next comment follows the last one, until the panel is full."""
-        self.conversation.setMaximumHeight(math.ceil(size.height()) + 1)
+        # As tall as it is beside a scroll bar: else the bar can wrap a line, and so stay needed.
+        narrowed = self.conversation.document().clone()
+        narrowed.setTextWidth(self.conversation.width() - self.conversation.verticalScrollBar().sizeHint().width())
+        self.conversation.setMaximumHeight(math.ceil(narrowed.size().height()) + 1)
 
     def refresh(self) -> None:
         thread = self._discussion.current
