@@ -2,12 +2,13 @@ from dataclasses import replace as replace_columns
 
 from msgspec.structs import replace
 
-from roofdesk.model import edits
-from roofdesk.model.figures import Anchor, View
+from roofdesk.model import edits, figure_edits
+from roofdesk.model.figures import Anchor, Annotation, View
 from roofdesk.model.launches import launches_from_rows
 from roofdesk.model.project import FIRST_FIGURE_ID as FIGURE
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.runs import Run, new_kernel
+from roofdesk.model.scenarios import Projection
 from roofdesk.model.teamwork import review
 from roofdesk.model.teamwork.diff import differences
 from roofdesk.model.threads import Thread
@@ -81,3 +82,16 @@ def test_every_kind_of_record_has_a_name():
     groups = {"Session", "Machines", "Runs", "Figures", "Annotations", "What-ifs", "Workloads", "Review", "Named views"}
     assert {difference.group for difference in found} == groups
     assert not any(new_kernel("dot<double>").id in difference.text for difference in found)
+
+
+def test_a_moved_label_of_a_what_if_is_named_and_not_given_by_id():
+    ghost = Projection(figure_id=FIGURE, run_id="run", kernel_id=new_kernel("dot").id)
+    old = edits.put(textbook(), ghost)
+    [line] = lines(old, figure_edits.pin_label(old, FIGURE, ghost.id, (4, 8)))
+    assert line.startswith("Figure 1 label position of the what-if for dot")
+
+
+def test_an_annotation_on_the_whole_figure_names_it_once():
+    zones = Annotation(figure_id=FIGURE, kind="zones", anchor=Anchor("figure", FIGURE))
+    old = textbook()
+    assert lines(old, edits.put(old, zones)) == ["Zones in Figure 1 added"]

@@ -93,6 +93,8 @@ class Wording:
             for members in (project.machines, project.runs, project.figures, project.workloads, project.views):
                 if key in members:
                     return members[key].name
+            if key in project.projections:
+                return f"the what-if for {self._name(project.projections[key].kernel_id)}"
             if found := project.find_ceiling(key):
                 return found[1].name
         return key
@@ -157,7 +159,7 @@ class Wording:
             case Anchor():
                 return self._anchor(value, digits)
             case Annotation():
-                return f"at {self._anchor(value.anchor)}"
+                return "" if value.anchor.kind == "figure" else f"at {self._anchor(value.anchor)}"
             case Comment():
                 return _quoted(value.text)
             case Thread():
