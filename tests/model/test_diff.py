@@ -88,7 +88,7 @@ def test_a_moved_label_of_a_what_if_is_named_and_not_given_by_id():
     ghost = Projection(figure_id=FIGURE, run_id="run", kernel_id=new_kernel("dot").id)
     old = edits.put(textbook(), ghost)
     [line] = lines(old, figure_edits.pin_label(old, FIGURE, ghost.id, (4, 8)))
-    assert line.startswith("Figure 1 label position of the what-if for dot")
+    assert line.startswith("Figure 1 label position of the what-if for dot") and line.endswith(" moved")
 
 
 def test_an_annotation_on_the_whole_figure_names_it_once():

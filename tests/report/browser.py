@@ -19,6 +19,8 @@ class Browser:
         command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", program, *flags, "about:blank"]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._unread, self._session, self.events = b"", {}, []
+
+    def connect(self):
         target = self.send("Target.createTarget", url="about:blank")
         self._session = self.send("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Log", "Runtime", "Network"):
@@ -26,9 +28,7 @@ class Browser:
         self.resize(1280, 900)
 
     def close(self):
-        self._process.stdin.close()
-        self._process.wait(PATIENCE_S)
-        self._process.stdout.close()
+        self._process.communicate(timeout=PATIENCE_S)
 
     def send(self, method, **params):
         self._process.stdin.write(json.dumps({"id": 1, "method": method, "params": params, **self._session}).encode())
@@ -45,7 +45,8 @@ class Browser:
         try:
             while b"\0" not in self._unread:
                 chunk = self._process.stdout.read1(1 << 20)
-                assert chunk, "Chromium has stopped"
+                if not chunk:
+                    raise ConnectionError("Chromium has stopped")
                 self._unread += chunk
         finally:
             watchdog.cancel()

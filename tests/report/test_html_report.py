@@ -1,6 +1,8 @@
 import base64
+import os
 import re
 import shutil
+from contextlib import closing
 
 import pytest
 from msgspec.structs import replace
@@ -30,9 +32,14 @@ def browser(tmp_path_factory):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         pytest.skip("Chromium is not installed")
-    browser = Browser(program, tmp_path_factory.mktemp("profile"))
-    yield browser
-    browser.close()
+    with closing(Browser(program, tmp_path_factory.mktemp("profile"))) as browser:
+        try:
+            browser.connect()
+        except ConnectionError:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip("Chromium cannot start here, as where a container denies it its sandbox")
+        yield browser
 
 
 @pytest.fixture

@@ -116,6 +116,8 @@ def _line(wording: Wording, change: _Change) -> str:
         return f"{subject} {verb}: {details}" if details else f"{subject} {verb}"
     if address[::2] == ("threads", "resolved"):
         return f"{wording.subject(address[:2])} {'resolved' if new else 'reopened'}"
+    if address[::2] in (("figures", "pinned_labels"), ("annotations", "offset")):
+        return f"{subject} {'moved' if isinstance(new, tuple) else 'reset'}"
     before, after = wording.pair(address, old, new)
     if isinstance(old, float) and isinstance(new, float) and before.split()[1:] == after.split()[1:]:
         before = before.split()[0]

@@ -86,7 +86,8 @@ class KernelModel(QAbstractTableModel):
         if column.key == "remark" and not self._rows.has_values(column):
             return 1
         rows = self._order[:: max(1, len(self._order) // _SAMPLED_ROWS)].tolist()
-        texts = [column.title, *(self._text(column, row) for row in rows)]
+        # The heading keeps room for the sort arrow.
+        texts = [column.title + "  ", *(self._text(column, row) for row in rows)]
         if column.key in ("limit", "run"):
             texts += set(self._rows.values(column).tolist())
         if column.key == "remark":
