@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from roofdesk.model.launches import Column, Mask
+from roofdesk.model.launches import Column, Mask, occurrence_of
 
 Indices = NDArray[np.intp]
 Key = NDArray[Any]
@@ -146,11 +146,7 @@ class Groups:
     @property
     def occurrence(self) -> Indices:
         """Each row's position within its group, from 0."""
-        sizes = self.sizes
-        occurrence = np.empty(len(self.of_row), np.intp)
-        starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
-        occurrence[np.argsort(self.of_row, kind="stable")] = np.arange(len(self.of_row)) - starts
-        return occurrence
+        return occurrence_of(self.of_row)
 
     def first_known(self, column: Column, among: Indices | None = None) -> Column:
         """Each group's first value that is not NaN, of all rows or of those `among`."""

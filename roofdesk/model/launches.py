@@ -62,13 +62,9 @@ class Launches:
         return digest.hexdigest()
 
     @cached_property
-    def occurrence(self) -> NDArray[np.int64]:
+    def occurrence(self) -> NDArray[np.intp]:
         """Each row's position among the rows of its kernel, from 0."""
-        order = np.argsort(self.kernel, kind="stable")
-        counts = np.bincount(self.kernel, minlength=len(self.kernel_ids))
-        occurrence = np.empty(len(self), np.int64)
-        occurrence[order] = np.arange(len(self)) - np.repeat(np.cumsum(counts) - counts, counts)
-        return occurrence
+        return occurrence_of(self.kernel)
 
     def take(self, rows: Mask) -> "Launches":
         """The chosen rows, without the kernels that have none left."""
@@ -129,6 +125,13 @@ class Launches:
         best = np.zeros(len(self.kernel_ids), np.int16)
         np.maximum.at(best, self.kernel, score)
         return np.asarray(score == best[self.kernel])
+
+
+def occurrence_of(codes: Codes | NDArray[np.intp]) -> NDArray[np.intp]:
+    """Each row's position among the rows that have its code, from 0."""
+    counts, occurrence = np.bincount(codes), np.empty(len(codes), np.intp)
+    occurrence[np.argsort(codes, kind="stable")] = np.arange(len(codes)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return occurrence
 
 
 def launches_from_rows(kernel_ids: Sequence[str], rows: Sequence[Mapping[str, float | None]]) -> Launches:

@@ -14,6 +14,7 @@ from roofdesk.folders import user_folder
 from roofdesk.importers.machines.machine_file import file_stem, parse_machine, read_machine, write_machine
 from roofdesk.model.edits import fresh_copy
 from roofdesk.model.machines import Ceiling, Machine
+from roofdesk.model.phrases import listed
 from roofdesk.storage.atomic import WriteError
 
 ESTIMATE = "estimate:"
@@ -180,8 +181,7 @@ def _closest(candidates: list[_Candidate], wanted: list[str]) -> list[_Candidate
 
 
 def _listed(candidates: Iterable[_Candidate]) -> str:
-    *others, last = (f'"{candidate.load().name}"' for candidate in candidates)
-    return f"{', '.join(others)} or {last}" if others else last
+    return listed((f'"{candidate.load().name}"' for candidate in candidates), "or")
 
 
 def match_device(device: str) -> Machine | None:
