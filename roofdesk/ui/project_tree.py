@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QFont, QPainter, QPalette
 from PySide6.QtWidgets import (
     QStyle,
@@ -20,6 +20,7 @@ from roofdesk.model.points import points_of
 from roofdesk.model.project import Project, Ref
 from roofdesk.model.units import format_rate
 from roofdesk.ui.desk import Desk
+from roofdesk.ui.indexes import Index
 from roofdesk.ui.pages import Panel
 from roofdesk.ui.text import as_tooltip
 
@@ -85,14 +86,12 @@ def _machine_nodes(machine: Machine) -> list[Node]:
 class _DetailDelegate(QStyledItemDelegate):
     """Paints a row's number at its right end, where the name leaves room for it, and "more" as a link."""
 
-    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         if index.data(KEY) is None:
             option.palette.setBrush(QPalette.ColorRole.Text, option.palette.link())
 
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         detail, room = index.data(DETAIL), option.rect.adjusted(CHECK_BOX_PX, 0, -6, 0)
         if detail and option.fontMetrics.horizontalAdvance(f"{index.data()}  {detail}") <= room.width():

@@ -1,16 +1,16 @@
 """Paints a thread as a card in the list. Only cards in view are painted, so only their numbers are checked."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPalette, QTextLayout
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from roofdesk.model.teamwork.subjects import changes_since, is_detached, subject_of
 from roofdesk.model.threads import Thread
+from roofdesk.ui.indexes import Index
 from roofdesk.ui.review.discussion import Discussion
 from roofdesk.ui.review.parts import byline
 from roofdesk.ui.review.pins import OPEN_COLOUR, RESOLVED_COLOUR, pin_picture
 
-Index = QModelIndex | QPersistentModelIndex
 Role = QPalette.ColorRole
 
 _PADDING, _INDENT, _GAP = 8, 36, 3

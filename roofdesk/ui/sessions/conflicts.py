@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtCore import QAbstractTableModel, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -21,13 +21,12 @@ from roofdesk.model.phrases import counted
 from roofdesk.model.teamwork.diff import Dispute, dispute
 from roofdesk.model.teamwork.merge import SIDES, Merge, Side
 from roofdesk.model.teamwork.stamps import Address
+from roofdesk.ui.indexes import TOP, Index
 from roofdesk.ui.tab_order import Dialog
 from roofdesk.ui.text import as_tooltip, plain_label
 
-Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
-_TOP = QModelIndex()
 _ROW_PADDING = 14
 
 
@@ -49,10 +48,10 @@ class ConflictsModel(QAbstractTableModel):
         self._headers = ("What", "Mine: this session", f"Theirs: {their_name}")
         self._words: dict[int, Dispute] = {}
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self._merge.conflicts)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self._headers)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:

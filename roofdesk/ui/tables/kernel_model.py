@@ -6,9 +6,7 @@ import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelection,
-    QModelIndex,
     QObject,
-    QPersistentModelIndex,
     Qt,
 )
 from PySide6.QtGui import QPalette
@@ -17,13 +15,12 @@ from PySide6.QtWidgets import QApplication, QTableView
 from roofdesk.model.project import Project, Ref
 from roofdesk.report.kernel_columns import COLUMNS, KernelRows, TableColumn, all_rows
 from roofdesk.ui.appearance import icon
+from roofdesk.ui.indexes import TOP, Index
 from roofdesk.ui.tables.row_selection import rows_in, selection_over
 from roofdesk.ui.text import as_tooltip
 
-Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
-_TOP = QModelIndex()
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _SAMPLED_ROWS = 40
@@ -112,10 +109,10 @@ class KernelModel(QAbstractTableModel):
         chosen[self._rows.rows_of(refs)] = True
         return selection_over(self, chosen[self._order])
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self._order)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return len(COLUMNS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QObject, QRectF, Qt
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QObject, QRectF, Qt
 from PySide6.QtGui import QPainter, QPalette
 from PySide6.QtWidgets import (
     QApplication,
@@ -24,8 +24,8 @@ from roofdesk.model.launches import Column
 from roofdesk.model.project import Ref
 from roofdesk.ui.desk import Desk
 from roofdesk.ui.fields import form_layout
+from roofdesk.ui.indexes import TOP, Index
 from roofdesk.ui.pages import Panel
-from roofdesk.ui.tables.kernel_model import Index
 from roofdesk.ui.tables.look import style_table
 from roofdesk.ui.tables.row_selection import rows_in, selection_over
 from roofdesk.ui.text import as_tooltip, plain_label
@@ -33,7 +33,6 @@ from roofdesk.ui.text import as_tooltip, plain_label
 Role = Qt.ItemDataRole
 Select = QItemSelectionModel.SelectionFlag
 
-_TOP = QModelIndex()
 _BAR = Role.UserRole
 _SIDE_WIDTH = 270
 _MAX_WIDTH = 280
@@ -90,10 +89,10 @@ class ResultModel(QAbstractTableModel):
             return np.array(rows, np.intp)
         return np.argsort(-column.numbers if descending else column.numbers, kind="stable")
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.order)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
